@@ -116,7 +116,7 @@ def test_an_interrupt_is_quiet_and_keeps_old_output(folder, capsys, monkeypatch)
 
 def test_ascii_terminals_and_closed_pipes():
     code = (
-        "import sys, mmp.cli as c; c.evaluate.run = lambda _: 'R\\xb2'; "
+        "import sys, mmp.cli as c; c.evaluate.run = lambda **_: 'R\\xb2'; "
         "sys.exit(c.main(['evaluate', 't']))"
     )
     narrow = os.environ | {"PYTHONIOENCODING": "ascii"}

@@ -10,11 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import mmp
-from mmp.cli import describe, evaluate, forecast, measure, recommend
-from mmp.cli.shared import printable, tell
-
-# Each has `add(commands)`, which declares its options, and `run(arguments)`.
-_COMMANDS = (forecast, recommend, describe, evaluate, measure)
+from mmp.cli import evaluate, measure, raw_data
+from mmp.cli.shared import add_reader_options, printable, tell
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,11 +20,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        arguments = _parser().parse_args(argv)
+        options = vars(_parser().parse_args(argv))
+        run, as_json = options.pop("run"), options.pop("json", False)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell("warning", message)
-            result = arguments.run(arguments)
-        report = json.dumps(result.as_dict(), indent=2) if arguments.json else result
+            result = run(**options)
+        report = json.dumps(result.as_dict(), indent=2) if as_json else result
         print(printable(report), flush=True)
     except KeyboardInterrupt:
         return 130
@@ -49,12 +47,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="mmp", description=mmp.__doc__, epilog="example: mmp forecast data.csv --target label"
+        prog="mmp",
+        description=mmp.__doc__,
+        epilog="example: mmp forecast data.csv --target label",
+        argument_default=argparse.SUPPRESS,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in _COMMANDS:
-        command.add(commands)
+    for module in (raw_data, evaluate, measure):
+        module.add(commands)
+    for command in commands.choices.values():
+        add_reader_options(command)
     return parser
 
 

@@ -1,17 +1,17 @@
 """``mmp measure``."""
 
-import argparse
 from pathlib import Path
 from typing import Any
 
-from mmp.cli.shared import READER_OPTIONS, add_command, add_reader_options, at_least, pick
+import mmp
+from mmp.cli.shared import add_command, add_shared, at_least
 
 
 def add(commands: Any) -> None:
     parser = add_command(
         commands,
         "measure",
-        run,
+        lambda jobs=-1, **options: mmp.measure(jobs=jobs, progress=True, **options),
         "run the model zoo on datasets, and write a table that evaluate reads",
         "datasets.csv --out results --jobs 4",
         "datasets.csv --out results --model LR --model CatBoost --rows 256 --rows 1024",
@@ -23,11 +23,12 @@ def add(commands: Any) -> None:
         metavar="MANIFEST",
         type=Path,
         nargs="?",
+        default=None,
         help="a CSV with columns path and target, and optionally name, drop, group and source "
         "(default: the book's corpus)",
     )
     add("--out", metavar="DIR", type=Path, required=True, help="resumed if it holds an earlier run")
-    add("--jobs", metavar="N", type=at_least(1), help="cells at a time (default: all cores)")
+    add_shared(parser, "--jobs")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
     add(
         "--model", metavar="NAME", dest="models", action="append", help="only this; may be repeated"
@@ -35,7 +36,7 @@ def add(commands: Any) -> None:
     add("--repeat", metavar="N", type=at_least(0), help="score N datasets on a second split too")
     add("--row-cap", metavar="N", type=at_least(20), help="sample down to N rows (default: 2000)")
     add("--time-limit", metavar="SECONDS", type=float, help="for each cell (default: 900)")
-    add("--seed", metavar="N", type=at_least(0), help="random seed (default: 0)")
+    add_shared(parser, "--seed")
     add(
         "--rows",
         metavar="N",
@@ -48,18 +49,4 @@ def add(commands: Any) -> None:
         action="store_true",
         help="add CatBoost, three tuned models and learning curves; about fifteen times as long",
     )
-    add(
-        "--retry",
-        action="store_true",
-        help="measure again the cells that failed, or that have only MCC",
-    )
-    add_reader_options(parser)
-
-
-def run(arguments: argparse.Namespace) -> Any:
-    from mmp.corpus.measuring import measure
-
-    names = "jobs", "scheduler", "models", "repeat", "row_cap", "time_limit", "seed", "rows"
-    options = pick(arguments, *names, "full", "retry", *READER_OPTIONS)
-    given: dict[str, Any] = {"jobs": -1} | {k: v for k, v in options.items() if v is not None}
-    return measure(arguments.manifest, arguments.out, progress=True, **given)
+    add("--retry", action="store_true", help="measure again what failed, or has only MCC")

@@ -8,10 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-READER_OPTIONS = (
-    *("sheet", "separator", "decimal", "encoding", "header"),
-    *("date_format", "text", "missing", "percent"),
-)
 FORMATS = "a CSV, TSV, ARFF, Excel, Parquet, Feather or JSON file"
 
 # What moves the cursor, changes colours or reverses the direction of text.
@@ -28,15 +24,19 @@ def tell(kind: str, message: object) -> None:
 
 
 def add_command(
-    commands: Any, name: str, run: Callable[[argparse.Namespace], Any], summary: str, *examples: str
+    commands: Any, name: str, run: Callable[..., Any], summary: str, *examples: str
 ) -> argparse.ArgumentParser:
-    """Add a subcommand. ``run`` returns a result with ``str()`` and ``as_dict()``."""
+    """Add a subcommand. ``run`` returns a result with ``str()`` and ``as_dict()``.
+
+    It is handed only the flags that were given, so the library's own defaults apply.
+    """
     parser: argparse.ArgumentParser = commands.add_parser(
         name,
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
         epilog="examples:\n" + "\n".join(f"  mmp {name} {example}" for example in examples),
         formatter_class=argparse.RawDescriptionHelpFormatter,
+        argument_default=argparse.SUPPRESS,
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object, not a report")
     parser.set_defaults(run=run)
@@ -52,6 +52,17 @@ def at_least(least: int) -> Callable[[str], int]:
     return parse
 
 
+def add_shared(parser: Any, flag: str) -> None:
+    """Add one of the flags that mean the same in every command that has them."""
+    shared: dict[str, dict[str, Any]] = {
+        "--ignore": {"metavar": "COL", "action": "append", "help": "leave out; may be repeated"},
+        "--jobs": {"metavar": "N", "type": at_least(1), "help": "workers (default: all cores)"},
+        "--plot": {"metavar": "FILE", "type": Path, "help": "draw it: .png, .svg, .pdf or .html"},
+        "--seed": {"metavar": "N", "type": at_least(0), "help": "random seed (default: 0)"},
+    }
+    parser.add_argument(flag, **shared[flag])
+
+
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("file format (detected unless given)").add_argument
     add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by number from 1")
@@ -65,11 +76,7 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
         ("--missing", "VALUE", "take this value as missing too"),
         ("--percent", "COL", "a column of percentages, with or without their sign"),
     ):
-        add(flag, metavar=value, action="append", default=[], help=f"{meaning}; may be repeated")
-
-
-def pick(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in names}
+        add(flag, metavar=value, action="append", help=f"{meaning}; may be repeated")
 
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Sequence[Path | None]) -> None:
@@ -98,20 +105,3 @@ def _same(one: Path, other: Path) -> bool:
     if one.exists() and other.exists():
         return one.samefile(other)
     return os.path.realpath(one) == os.path.realpath(other)
-
-
-def add_dataset_options(parser: argparse.ArgumentParser) -> None:
-    """A raw dataset, its target and the columns to leave out."""
-    add = parser.add_argument
-    add("data", metavar="DATA", type=Path, help=FORMATS)
-    add("--target", metavar="COL", required=True, help="the column of classes")
-    add("--ignore", metavar="COL", action="append", default=[], help="leave out; may be repeated")
-
-
-def row_cap(text: str) -> int | None:
-    """Parse ``N`` or ``all``, which is None."""
-    if text.lower() == "all":
-        return None
-    if not text.isdecimal() or int(text) < 10:
-        raise argparse.ArgumentTypeError(f"{text!r} is neither 'all' nor a number of 10 or more")
-    return int(text)
