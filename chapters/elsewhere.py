@@ -23,10 +23,10 @@ from sklearn.base import BaseEstimator
 
 import mmp
 from mmp.book import intervals, setup
-from mmp.tables.table import dataset_grid
 from mmp.validation import (
     GroupCentre, HeldOutDatasets, cross_validate, estimate, forest, gain, variance_split,
 )
+from mmp.validation.grid import dataset_grid
 from study import charts
 from study.outside import load_outside
 from study.prose import claim, figure, glue

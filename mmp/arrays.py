@@ -1,6 +1,6 @@
 """Array aliases, and the conversion of any kind of frame into named numeric columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,15 @@ Labels = NDArray[np.str_]
 Columns = Mapping[str, Floats]
 
 
+def require_columns(available: Container[str], names: Sequence[str]) -> None:
+    if absent := [name for name in names if name not in available]:
+        raise ValueError(f"the input has no column {', '.join(map(repr, absent))}")
+
+
 def named_columns(X: Any, names: Sequence[str]) -> dict[str, Floats]:
     """Pick columns by name from a polars or pandas frame or a mapping. Nulls become NaN."""
     available = {str(name): name for name in (X.columns if hasattr(X, "columns") else X)}
-    absent = [name for name in names if name not in available]
-    if absent:
-        raise ValueError(f"the input has no column {', '.join(map(repr, absent))}")
+    require_columns(available, names)
     columns = {}
     for name in names:
         column = X[available[name]]

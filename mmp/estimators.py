@@ -4,9 +4,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from mmp.arrays import Floats, Labels
+from mmp.arrays import Labels, require_columns
 
 
 def feature_names(estimator: Any) -> list[str]:
@@ -15,15 +15,13 @@ def feature_names(estimator: Any) -> list[str]:
     return [str(name) for name in getattr(estimator, "feature_names_in_", default)]
 
 
-def as_fitted(estimator: Any, X: Any, **checks: Any) -> Floats:
-    """``X`` as a matrix in the training columns' order. A frame's columns are found by name."""
+def in_training_order(estimator: Any, X: Any) -> Any:
+    """A frame's training columns, found by name. Anything else stays as it is."""
     check_is_fitted(estimator)
-    if hasattr(estimator, "feature_names_in_") and hasattr(X, "columns"):
-        names = feature_names(estimator)
-        if absent := [name for name in names if name not in X.columns]:
-            raise ValueError(f"the input has no column {', '.join(map(repr, absent))}")
-        X = X[names]
-    return np.asarray(validate_data(estimator, X, reset=False, dtype=np.float64, **checks))
+    if not (hasattr(estimator, "feature_names_in_") and hasattr(X, "columns")):
+        return X
+    require_columns(X.columns, names := feature_names(estimator))
+    return X[names]
 
 
 def row_labels(labels: Any, rows: int, name: str) -> Labels | None:

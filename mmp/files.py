@@ -1,8 +1,9 @@
-"""Writing files so that a reader never sees half of one."""
+"""Saved files: writing one so that nobody sees half of it, and knowing one when it is read."""
 
 import os
 import uuid
 from pathlib import Path
+from typing import Any
 
 
 def write_whole(path: str | Path, content: str | bytes) -> None:
@@ -20,3 +21,11 @@ def write_whole(path: str | Path, content: str | bytes) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def check_format(document: Any, name: str, newest: int) -> None:
+    """Refuse what is not in this format, or is in a version that a later release wrote."""
+    if not isinstance(document, dict) or document.get("format") != name:
+        raise ValueError(f'not a saved {name.removeprefix("mmp-")}: "format" is not "{name}"')
+    if (version := document.get("version")) not in range(1, newest + 1):
+        raise ValueError(f"format version {version!r} is unknown; this mmp reads up to {newest}")

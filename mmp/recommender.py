@@ -14,10 +14,10 @@ from scipy.stats import skew
 from sklearn.linear_model import RidgeCV
 
 from mmp.arrays import Floats, Indices, named_columns, round_off_noise
-from mmp.files import write_whole
+from mmp.files import check_format, write_whole
 from mmp.tables import Table
-from mmp.tables.table import dataset_grid
 from mmp.validation import HeldOutDatasets
+from mmp.validation.grid import dataset_grid, observed_grid
 
 FORMAT, VERSION = "mmp-recommender", 1
 COVERAGE = 0.9
@@ -120,9 +120,7 @@ class Recommender:
             return predicted
 
         # A cell that was never run is filled in for the regression, but has no error to show.
-        measured = np.zeros(scores.shape, bool)
-        places = (np.unique(v, return_inverse=True)[1] for v in (table.datasets, table.models))
-        measured[tuple(places)] = True
+        measured = ~np.isnan(observed_grid(table.scores, table.datasets, table.models))
         errors = np.where(measured, scores - held_out(scores), np.nan)
         least = np.nanmean(np.abs(errors)) / 5 or 1  # keeps an interval from closing altogether
         sizes = np.log(np.abs(errors) + least)
@@ -222,10 +220,7 @@ class Recommender:
         """Read what :meth:`save` wrote. The file is only data, so nothing in it is run."""
         try:
             saved = json.loads(Path(path).read_bytes())
-            if not isinstance(saved, dict) or saved.get("format") != FORMAT:
-                raise ValueError(f'"format" is not "{FORMAT}"')
-            if saved["version"] != VERSION:
-                raise ValueError(f"it has version {saved['version']}, and this mmp reads {VERSION}")
+            check_format(saved, FORMAT, VERSION)
             name, (low, high) = saved["score"].pop("name"), saved["bounds"]
             loaded = cls(
                 tuple(saved["models"]),

@@ -89,6 +89,12 @@ class Dataset:
         )
 
     @property
+    def widths(self) -> list[int]:
+        """How many columns each one becomes once it is encoded, the numeric ones first."""
+        levels = (min(len(np.unique(codes)), MAX_LEVELS) for codes in self.categories.T)
+        return [*[1] * self.numbers.shape[1], *levels]
+
+    @property
     def columns(self) -> dict[str, Floats]:
         """Each column's numbers or codes, by name."""
         names = (*self.number_names, *self.category_names)

@@ -16,7 +16,8 @@ from filelock import FileLock, Timeout
 from sklearn.base import BaseEstimator, is_classifier
 
 from mmp.corpus.identity import Identity, fingerprint, versions
-from mmp.tables.measured import FORMAT, OUTPUTS, PARTS_OF_VERSION, VERSION, check_format
+from mmp.files import check_format
+from mmp.tables.measured import FORMAT, OUTPUTS, PARTS_OF_VERSION, VERSION
 
 Record = dict[str, Any]
 FILE = "journal.jsonl"
@@ -97,7 +98,10 @@ def open_journal(folder: Path, settings: Record, tell: Callable[[str], None]) ->
     try:
         journal = Journal(folder)
         before = journal.all("corpus").get("", {"format": FORMAT, "version": VERSION, **settings})
-        check_format(before, journal.path)
+        try:
+            check_format(before, FORMAT, VERSION)
+        except ValueError as error:
+            raise ValueError(f"{journal.path}: {error}") from None
         ours = {"corpus.json", *(f"{part}.csv" for part in PARTS_OF_VERSION[before["version"]])}
         for name in OUTPUTS:
             if (folder / name).exists() and not (journal.path.exists() and name in ours):

@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from mmp.corpus.dataset import MAX_LEVELS, Dataset, prepare
+from mmp.corpus.dataset import Dataset, prepare
 from mmp.corpus.description import MEANINGS
 from mmp.corpus.folds import group_copies
 from mmp.corpus.identity import fingerprint
@@ -121,12 +121,10 @@ def _record(trial: Trial, size: int | None, split: int, seed: int) -> Record:
         # Version 1 had no groups. Without them, its cells were on these very folds.
         return record | {"version_1": digest if dataset.groups is None and REVISION == 1 else None}
     rows = min(size, training_rows(dataset))
-    levels = [min(len(np.unique(codes)), MAX_LEVELS) for codes in dataset.categories.T]
-    columns = dataset.numbers.shape[1] + sum(levels)
     return record | {
         "rows": rows,
         "held_out": len(dataset.labels),
-        "work": work(rows, columns, len(dataset.class_names)),
+        "work": work(rows, sum(dataset.widths), len(dataset.class_names)),
     }
 
 

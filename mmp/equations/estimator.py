@@ -17,7 +17,7 @@ from mmp.equations.equation import Equation
 from mmp.equations.paths import InnerChoice, SearchPath
 from mmp.equations.search import STUDY
 from mmp.equations.steady import STEADY, SteadyPath
-from mmp.estimators import as_fitted, feature_names, row_labels, seed_from
+from mmp.estimators import feature_names, in_training_order, row_labels, seed_from
 from mmp.reading.names import listing
 from mmp.tables.table import varying_within
 from mmp.validation.routing import LabelledRegressorMixin
@@ -142,7 +142,9 @@ class EquationRegressor(LabelledRegressorMixin, BaseEstimator):
     def _rows(self, X: Any, models: Any) -> tuple[pl.DataFrame, Any]:
         if models is None and "model" in getattr(X, "columns", ()):
             models = X["model"]
-        return self._frame(as_fitted(self, X, ensure_all_finite="allow-nan")), models
+        X = in_training_order(self, X)
+        X = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan")
+        return self._frame(X), models
 
     def _check(self, y: Floats, groups: Labels, candidates: int) -> None:
         if self.n_terms == "auto" and len(set(groups)) < 2:

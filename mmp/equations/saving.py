@@ -5,6 +5,7 @@ from math import inf, isfinite
 from typing import TYPE_CHECKING, Any
 
 from mmp.equations.terms import OPERATIONS, TRANSFORMS, Operand, Term
+from mmp.files import check_format
 
 if TYPE_CHECKING:
     from mmp.equations.equation import Equation
@@ -43,11 +44,7 @@ def fields_from_json(text: str | bytes) -> dict[str, Any]:
         document = json.loads(text.lstrip("\ufeff") if isinstance(text, str) else text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"not valid JSON: {error}") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f'not a saved equation: "format" is not "{FORMAT}"')
-    version = _field(document, "version", int, "the equation")
-    if version != VERSION:
-        raise ValueError(f"format version {version} is unknown; this mmp reads version {VERSION}")
+    check_format(document, FORMAT, VERSION)
     entries = list(enumerate(_field(document, "terms", list, "the equation"), 1))
     floors = _numbers(document, "floors")
     if any(floor <= 0 for floor in floors.values()):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import chi2
 
 from mmp.arrays import Floats, Indices
-from mmp.corpus.dataset import MAX_LEVELS, Dataset
+from mmp.corpus.dataset import Dataset
 from mmp.corpus.encoding import encode
 from mmp.forecasting.clouds import Clouds
 
@@ -36,10 +36,9 @@ class Views:
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
-        labels, numeric = dataset.labels, dataset.numbers.shape[1]
+        labels, widths = dataset.labels, dataset.widths
         plain = encode(dataset, np.arange(len(labels)))
-        levels = [min(len(np.unique(codes)), MAX_LEVELS) for codes in dataset.categories.T]
-        owners = np.repeat(np.arange(numeric + len(levels)), [1] * numeric + levels)
+        owners = np.repeat(np.arange(len(widths)), widths)
 
         ranks, bendable = _ranks(plain)
         # A level with few rows is not blown up to the size of a whole column.

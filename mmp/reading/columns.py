@@ -96,6 +96,8 @@ def _as_numbers(
 ) -> pl.Series:
     """The column as numbers, with any unit entered in ``units``, or else as it is."""
     numbers = to_number(column, decimal)
+    if numbers.count() == column.count() == column.cast(pl.Float64, strict=False).count():
+        return numbers  # most columns hold bare numbers, and are spared the patterns below
     if (words := ~is_missing(column.set(numbers.is_not_null(), None))).any():
         _check_words(cells, name, column, words, decimal)
         return column

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from mmp.corpus.dataset import MAX_LEVELS, Dataset
+from mmp.corpus.dataset import Dataset
 from mmp.corpus.description import MEANINGS, describe_dataset
 from mmp.corpus.folds import folds_of
 from mmp.corpus.probes import ROWS, score_probes
@@ -69,8 +69,7 @@ class Survey:
         classes = [len(np.unique(groups[labels == label])) for label in np.unique(labels)]
         if forward := dataset.times is not None:
             rows = int(np.mean([len(train) for train, _ in folds_of(dataset, FOLDS, seed)]))
-        levels = sum(min(len(np.unique(codes)), MAX_LEVELS) for codes in dataset.categories.T)
-        columns = len(dataset.number_names) + levels
+        columns = sum(dataset.widths)
         return cls(
             {"rows": rows, "columns": columns, "classes": len(classes), "rarest": min(classes)},
             rounded({view: law.scores(rows)[view] for view in law.clouds}),

@@ -1,13 +1,13 @@
 """Reading a folder that ``mmp measure`` wrote, in either version of its format."""
 
 import json
-from collections.abc import Mapping
 from math import inf
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from mmp.files import check_format
 from mmp.reading.values import unguard
 from mmp.tables.table import Table, varying_within
 
@@ -44,24 +44,14 @@ def check_metric(metric: str) -> None:
         raise ValueError(f"no metric is called {metric!r}; choose from {', '.join(METRICS)}")
 
 
-def check_format(header: Any, path: Path) -> None:
-    if not isinstance(header, Mapping) or header.get("format") != FORMAT:
-        raise ValueError(f'{path}: not a measured corpus: "format" is not "{FORMAT}"')
-    if header.get("version") not in (1, VERSION):
-        raise ValueError(
-            f"{path}: format version {header.get('version')} is unknown; "
-            f"this mmp reads versions 1 and {VERSION}"
-        )
-
-
 def read_header(folder: Path) -> dict[str, Any]:
     """A corpus's settings, and its models with their library versions."""
     path = folder / "corpus.json"
     try:
         header: dict[str, Any] = json.loads(path.read_bytes())
+        check_format(header, FORMAT, VERSION)
     except ValueError as error:
-        raise ValueError(f"{path}: not valid JSON: {error}") from None
-    check_format(header, path)
+        raise ValueError(f"{path}: cannot be read: {error}") from None
     return header
 
 

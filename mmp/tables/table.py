@@ -95,20 +95,3 @@ def varying_within(values: Floats, groups: Labels) -> Mask:
     starts = np.unique(groups[order], return_index=True)[1]
     ordered = values[order]
     return np.any(np.fmax.reduceat(ordered, starts) > np.fmin.reduceat(ordered, starts), axis=0)
-
-
-def dataset_grid(y: Floats, groups: Labels, models: Labels) -> tuple[Indices, list[str], Floats]:
-    """A row of each dataset, the sorted models, and the datasets × models scores.
-
-    An absent cell takes its dataset's mean plus its model's usual departure from such means.
-    """
-    _, first, rows = np.unique(groups, return_index=True, return_inverse=True)
-    names, columns = np.unique(models, return_inverse=True)
-    grid = np.full((len(first), len(names)), np.nan)
-    grid[rows, columns] = y
-    level = np.nanmean(grid, axis=1, keepdims=True)
-    return (
-        first,
-        names.tolist(),
-        np.where(np.isnan(grid), level + np.nanmean(grid - level, axis=0), grid),
-    )

@@ -12,7 +12,7 @@ import polars as pl
 from sklearn.utils.validation import check_array, validate_data
 
 from mmp.arrays import Floats
-from mmp.estimators import feature_names
+from mmp.estimators import feature_names, in_training_order
 
 Kind = Literal["number", "flag", "date", "category"]
 
@@ -45,11 +45,8 @@ def read_training(estimator: Any, X: Any) -> tuple[Floats, tuple[Column, ...]]:
 
 def read_like(estimator: Any, X: Any, columns: Sequence[Column]) -> Floats:
     """New rows as a matrix in the training columns' order. A frame's are found by name."""
-    if hasattr(estimator, "feature_names_in_") and hasattr(X, "columns"):
-        if absent := [column.name for column in columns if column.name not in X.columns]:
-            raise ValueError(f"the input has no column {', '.join(map(repr, absent))}")
-        X = X[[column.name for column in columns]]
-    pairs = zip(columns, _series(estimator, X, reset=False), strict=True)
+    series = _series(estimator, in_training_order(estimator, X), reset=False)
+    pairs = zip(columns, series, strict=True)
     return np.column_stack([_like(column, cells) for column, cells in pairs])
 
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 
 from mmp.arrays import Floats, Labels, label_means
-from mmp.tables.table import dataset_grid
+from mmp.validation.grid import dataset_grid
 from mmp.validation.routing import LabelledRegressorMixin
 from mmp.validation.scores import pearson
 

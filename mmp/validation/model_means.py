@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, clone
 
 from mmp.arrays import Floats, Labels, label_means
 from mmp.tables import Table
+from mmp.validation.grid import observed_grid
 from mmp.validation.routing import LabelledRegressorMixin
 
 MODEL_MEAN = "model mean"
@@ -52,12 +53,8 @@ def misjudged(y: Floats, groups: Labels, models: Labels) -> list[str]:
 
 def _grid(y: Floats, groups: Labels, models: Labels) -> tuple[Labels, Floats, Floats]:
     """The models, and for datasets × models whether each ran and its mean score, or else 0."""
-    rows = np.unique(groups, return_inverse=True)[1]
-    names, columns = np.unique(models, return_inverse=True)
-    counts, sums = np.zeros((2, rows.max() + 1, len(names)))
-    np.add.at(counts, (rows, columns), 1)
-    np.add.at(sums, (rows, columns), y)
-    return names, np.minimum(counts, 1), sums / np.maximum(counts, 1)
+    grid = observed_grid(y, groups, models)
+    return np.unique(models), 1.0 - np.isnan(grid), np.nan_to_num(grid)
 
 
 def undescribed(table: Table) -> list[str]:

@@ -1,0 +1,30 @@
+"""A table's values with a row for each dataset and a column for each model, both sorted."""
+
+import numpy as np
+
+from mmp.arrays import Floats, Indices, Labels
+
+
+def grid_cells(groups: Labels, models: Labels) -> tuple[Indices, ...]:
+    """Each row's place in the grid."""
+    return tuple(np.unique(labels, return_inverse=True)[1] for labels in (groups, models))
+
+
+def observed_grid(y: Floats, groups: Labels, models: Labels) -> Floats:
+    """Each cell's mean value, or NaN where the model was not run."""
+    cells = grid_cells(groups, models)
+    counts, sums = np.zeros((2, *(places.max() + 1 for places in cells)))
+    np.add.at(counts, cells, 1)
+    np.add.at(sums, cells, y)
+    return sums / np.where(counts, counts, np.nan)
+
+
+def dataset_grid(y: Floats, groups: Labels, models: Labels) -> tuple[Indices, list[str], Floats]:
+    """A row of each dataset, the models, and the grid with no gaps.
+
+    An absent cell takes its dataset's mean plus its model's usual departure from such means.
+    """
+    grid = observed_grid(y, groups, models)
+    level = np.nanmean(grid, axis=1, keepdims=True)
+    filled = np.where(np.isnan(grid), level + np.nanmean(grid - level, axis=0), grid)
+    return np.unique(groups, return_index=True)[1], np.unique(models).tolist(), filled
