@@ -161,7 +161,7 @@ print(*judged.own_verdicts["mine"], sep="\n")
 #
 # ## A recommender of your own
 #
-# `mmp.Recommender` fits to any table of results, in any units and either direction. It ranks that table's models for a new dataset, from the dataset's features, and saves as plain JSON.
+# `mmp.Recommender` fits to any table of results, in any units and either direction. It ranks that table's models for a new dataset, from the dataset's features, and saves as plain JSON. Scores with a long tail, such as run times, are fitted as logarithms. The prediction is then the typical score, in which a rare timeout weighs far less than in the mean that `evaluate` compares.
 
 # %%
 recommender = mmp.Recommender.fit(mmp.read_table(here / "results.csv"))
@@ -239,7 +239,7 @@ folder.cleanup()
 # %% [markdown]
 # ## Files and limits
 #
-# CSV, TSV, ARFF, Excel, Parquet, Feather, Avro and JSON files are read as people save them: with commas, semicolons, tabs or bars, decimal commas, UTF-8, UTF-16 or Windows-1252, title rows, empty rows and a saved index. Amounts such as `$1,250.50` or 80 kg are numbers. Dates and durations are numbers of days, but a duration that is the score is in seconds. Class labels are text, so 1.1 and 1.10 are two classes. Summaries such as "Total", "Average" or "Wins" are left out. A notice names each column and each summary or repeated header that is left out.
+# CSV, TSV, ARFF, Excel, Parquet, Feather, Avro and JSON files are read as people save them: with commas, semicolons, tabs or bars, decimal commas, UTF-8, UTF-16 or Windows-1252, title rows, empty rows and a saved index. Amounts such as `$1,250.50` or 80 kg are numbers. Dates and durations are numbers of days, but a duration that is the score is in seconds. A duration of 1:30 is an hour and a half, unless its column also holds one such as 1:02:10, which makes it ambiguous. The columns of a wide grid must share one unit. Class labels are text, so 1.1 and 1.10 are two classes. Summaries such as "Total", "Average" or "Wins" are left out. A notice names each column and each summary or repeated header that is left out.
 #
 # Where a file is ambiguous, the message names the place and the flag that settles it. Every command takes these flags, and the functions take keywords of the same names.
 #

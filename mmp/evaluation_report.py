@@ -195,12 +195,16 @@ class Evaluation:
 
     def _grid(self) -> list[list[str]]:
         rows, titles = [["", *MEASURES.values()]], self._titles()
+        # Three decimals would hide the errors of scores that hardly differ.
+        smallest = 1e-4 if np.ptp(self.table.scores) >= 0.1 else 0.1
         for name, own in self._scores().items():
-            cells = (_interval(own[m], *own[f"{m}_interval"]) if m in own else "" for m in MEASURES)
-            rows.append([titles[name], *cells])
+            cells = {
+                m: _interval(smallest, own[m], *own[f"{m}_interval"]) for m in own.keys() & MEASURES
+            }
+            rows.append([titles[name], *(cells.get(m, "") for m in MEASURES)])
         return rows
 
 
-def _interval(*numbers: float | None) -> str:
-    digits = ".3f" if all(n is None or n == 0 or 1e-4 <= abs(n) < 1e4 for n in numbers) else ".3g"
+def _interval(smallest: float, *numbers: float | None) -> str:
+    digits = ".3f" if all(not n or smallest <= abs(n) < 1e4 for n in numbers) else ".3g"
     return "{} [{}, {}]".format(*("undefined" if n is None else format(n, digits) for n in numbers))

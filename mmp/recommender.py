@@ -15,7 +15,7 @@ from sklearn.linear_model import RidgeCV
 
 from mmp.arrays import Floats, Indices, named_columns, round_off_noise
 from mmp.files import check_format, write_whole
-from mmp.tables import Table
+from mmp.tables import Table, read_table
 from mmp.validation import HeldOutDatasets
 from mmp.validation.grid import dataset_grid, observed_grid
 
@@ -81,8 +81,15 @@ class Recommender:
     _errors: Floats = field(default_factory=lambda: np.zeros(0))
 
     @classmethod
-    def fit(cls, table: Table) -> Self:
-        """A recommender fitted to a table's scores and dataset features, in any units."""
+    def fit(cls, table: Any) -> Self:
+        """A recommender fitted to a table's scores and dataset features, in any units.
+
+        Scores with a long tail, such as run times, are fitted as logarithms. It then predicts the
+        typical score, in which a rare timeout weighs far less than in the mean.
+
+        :param table: A table from :func:`~mmp.read_table`, or anything that function reads.
+        """
+        table = table if isinstance(table, Table) else read_table(table)
         scale = _Scale.of(table.scores)
         first, models, scores = dataset_grid(
             scale.forward(table.scores), table.datasets, table.models
@@ -187,8 +194,9 @@ class Recommender:
         return np.clip(self._scale.back(scores), *self._bounds)
 
     def __repr__(self) -> str:
+        typical = "" if self._scale.offset is None else "typical "
         return (
-            f"Recommender({self.score_name} of {len(self.models)} models, from "
+            f"Recommender({typical}{self.score_name} of {len(self.models)} models, from "
             f"{len(self.features)} features of {len(self._errors)} datasets)"
         )
 

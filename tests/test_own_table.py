@@ -168,7 +168,7 @@ def test_a_fixed_form_survives_a_fold_in_which_a_models_mean_is_not_positive():
     assert np.isfinite(val.cross_validate(form, table).predictions).all()
 
 
-@pytest.mark.parametrize("column", ["metric", "Eval Metric", "variable"])
+@pytest.mark.parametrize("column", ["metric", "Eval Metric", "variable", "metrics", "function"])
 def test_scores_of_two_metrics_are_refused_until_one_is_chosen(column):
     frame = pl.DataFrame({"dataset": list("aabb") * 2, "model": list("xy") * 4, "score": range(8)})
     mixed = frame.with_columns(pl.Series(column, ["AUC"] * 4 + ["log_loss"] * 4))
@@ -180,6 +180,36 @@ def test_scores_of_two_metrics_are_refused_until_one_is_chosen(column):
         mmp.read_table(mixed, metric="f1")
     assert len(mmp.read_table(mixed, ignore=[column])) == 4
     assert len(mmp.read_table(frame.with_columns(metric=pl.Series(["cosine", "l2"] * 4)))) == 4
+
+
+def test_a_column_called_metric_is_believed_whatever_it_names():
+    rows = {"dataset": "a", "model": "x", "score": [0.9, 0.3], "metric": ["sensitivity", "PPV"]}
+    with pytest.raises(ValueError, match="mix 'PPV', 'sensitivity'"):
+        mmp.read_table(pl.DataFrame(rows))
+    assert mmp.read_table(pl.DataFrame(rows), metric="ppv").scores.tolist() == [0.3]
+    assert len(mmp.read_table(pl.DataFrame(rows).drop("model"), model="metric")) == 2
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_model_that_always_loses_to_another_stays_behind_it(sign):
+    """The first model's gap to the others differs on the hard datasets, which bends a plain fit."""
+    scores = sign * np.array([[0.5, 0.5, np.nan]] * 6 + [[0.6, 0.9, 0.89]] * 14)
+    table = replace(grid_table(scores), lower_is_better=sign < 0)
+    table = table.take(np.isfinite(table.scores))
+    weak, strong, gappy = np.unique(table.models).tolist()
+    means = model_means(table.scores, table.datasets, table.models)
+    assert means[strong] - means[gappy] == pytest.approx(sign * 0.01)
+    ranked = mmp.Recommender.fit(table.keep([])).rank({})
+    assert ranked["model"].to_list() == [strong, gappy, weak]
+
+
+def test_a_table_of_small_scores_without_features_takes_a_predictor_and_shows_its_errors():
+    table = random_table(datasets=6, models=3).keep([])
+    table = replace(table, scores=table.scores / np.ptp(table.scores) / 1000)
+    own = {"mine": val.WithModelMean(LinearRegression())}
+    report = mmp.evaluate(table, folds=2, predictors=own)
+    error = report.as_dict()["scores"]["mine"]["mae"]
+    assert 1e-4 < error < 5e-4 and f"{error:.3g} [" in str(report)
 
 
 OWN = {"good": 0.0, "poor": -0.3, "middling": -0.15}

@@ -114,6 +114,9 @@ def test_saved_forms_give_the_clean_frame(read, how):
         (b"SQLite format 3\0", "an SQLite database"),
         (b"$FL2@(#) SPSS", "an SPSS file"),
         ("<html><table>", "HTML or XML"),
+        (b"r\x02\x01\0\x03\0", "a Stata file"),
+        (pd.DataFrame({"a": [1, 2]}).to_json(), "JSON, but no list of rows"),
+        (pd.DataFrame({"a": [1, 2]}).to_json(indent=2), "JSON, but no list of rows"),
         ('{"a": 1}\n{"a": \n', "not a readable JSON"),
         ("x,s\nb,f\nx,f\nx,s\nb,s\n", "line 1: expected names.*--header none"),
         (
@@ -139,6 +142,23 @@ def test_options_settle_what_is_ambiguous(read):
     for marked in ("utf-8-sig", "utf-16", "utf-32"):
         assert read("a,b\nż,1\n".encode(marked), encoding="cp1250").rows() == [("ż", 1)]
     assert read("A,b\n007,1\nNA,2\n", text=["a"])["A"].to_list() == ["007", "NA"]
+
+
+@pytest.mark.parametrize(
+    ("content", "row"),
+    [
+        ("Name, Vorname;Alter\n" + "Meier, Hans;30\nKoch, Eva;41\n" * 20, ("Meier, Hans", 30)),
+        ("Größe, cm;Gewicht, kg\n1,5;2,5\n3,5;4,5\n", (1.5, 2.5)),
+        ("size, cm\tmass, kg\n1,5\t2,5\n3,5\t4,5\n", (1.5, 2.5)),
+        ('"a;b",c\n"x;y",1\n"y;z",2\n', ("x;y", 1)),
+    ],
+)
+def test_commas_inside_cells_do_not_pass_for_the_separator(read, content, row):
+    assert read(content).row(0) == row
+
+
+def test_arff_always_has_a_decimal_point(read):
+    assert read(HEAD + "1.125,a\n20,a\n")["x"].to_list() == [1.125, 20]
 
 
 def test_arff_keeps_nominal_numbers_as_text(read):
@@ -216,7 +236,7 @@ def test_no_row_is_dropped_without_a_notice(tmp_path, how, notice):
     assert notice in said
 
 
-@pytest.mark.parametrize("kind", ["ipc", "avro", "parquet"])
+@pytest.mark.parametrize("kind", ["ipc", "ipc_stream", "avro", "parquet"])
 def test_what_polars_reads_is_read_under_any_name(tmp_path, kind):
     getattr(pl.DataFrame(ROWS, orient="row"), f"write_{kind}")(tmp_path / "t.csv")
     assert read_frame(tmp_path / "t.csv")[0].rows() == ROWS

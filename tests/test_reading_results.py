@@ -1,9 +1,11 @@
 """From anyone's results to a Table."""
 
 import random
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -150,12 +152,17 @@ def test_wide_grid_with_features_in_a_second_file(save):
 
 
 @pytest.mark.parametrize(
-    "name", ["Average", "MEAN", "Avg. rank", "# wins", "Grand Total", "W/T/L", "All", "Std. dev."]
+    "name",
+    [
+        *("Average", "MEAN", "Avg. rank", "# wins", "Grand Total", "W/T/L", "All", "Std. dev."),
+        *("Average F1", "avg_auc", "Mean ± SD", "Av. rank", "Sum of ranks", "p-value"),
+    ],
 )
 def test_summaries_are_left_out_and_named_in_either_layout(save, name):
     rows = f"iris,a,0.5\n{name},a,3/1/2\niris,{name},0.9\nALL,Mean Shift,0.7\n"
     long = mmp.read_table(save("dataset,model,score\n" + rows))
     assert long.frame.rows() == [("ALL", "Mean Shift", 0.7), ("iris", "a", 0.5)]
+    assert "'Mean Shift' as data" in notice(long, "Kept")
     assert all(repr(name) in notice(long, f"--text '{role}'") for role in ("dataset", "model"))
     grid = save(f"dataset,a,{name}\niris,0.5,0.25\n{name},2,3\n")
     wide = mmp.read_table(grid, wide=True)
@@ -170,6 +177,48 @@ def test_a_name_that_may_be_a_summary_is_data_unless_a_plain_summary_comes_with_
     assert len(alone) == 4 and sum(f"{name!r} as data" in n for n in alone.notices) == 2
     beside = mmp.read_table(save(grid + "mean,0.5,0.25\n"), wide=True)
     assert set(beside.datasets) == {"iris"}
+
+
+def test_the_rows_of_pandas_describe_are_summaries(save):
+    grid = pd.DataFrame({"knn": [0.9, 0.7], "svm": [0.8, 0.6]}, ["iris", "wine"])
+    table = mmp.read_table(save(pd.concat([grid, grid.describe()]).to_csv()), wide=True)
+    assert set(table.datasets) == {"iris", "wine"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("iris,500 MB,2 GB\nwine,700 MB,3 GB", "differ in their unit"),
+        ("iris,91%,95.2\nwine,71%,82.1", "differ in their unit.*--percent"),
+        ("iris,0:45,1:00:00\nwine,1:02:10,2:00:00", "'0:45' could be more than one"),
+        ("0.9,0.8,0.7\n0.6,0.5,0.4", "'knn', holds fractions and not names; give --dataset"),
+    ],
+)
+def test_a_grid_that_would_be_misread_is_refused(save, rows, message):
+    with pytest.raises(ValueError, match=message):
+        mmp.read_table(save(f"knn,svm,tree\n{rows}\n"), wide=True)
+
+
+def test_percentages_and_shares_may_share_a_grid(save):
+    grid = save("dataset,knn,svm\niris,91%,0.95\nwine,71%,0.82\n")
+    assert mmp.read_table(grid).scores.tolist() == [0.91, 0.95, 0.71, 0.82]
+
+
+def test_what_pandas_leaves_after_grouping_is_read():
+    frame = pd.DataFrame({"dataset": list("aab"), "model": list("ksk"), "score": [1.125, 20, 30]})
+    means = frame.groupby(["dataset", "model"])["score"].mean()
+    heads = frame.groupby("dataset")[[*frame]].apply(lambda rows: rows.head(2))
+    for source in (means, heads, frame.astype(object)):
+        assert mmp.read_table(source).frame.rows() == list(frame.itertuples(index=False))
+
+
+def test_excel_durations_are_seconds(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["dataset", "model", "score"])
+    for model, seconds in {"a": 5, "b": 90, "c": 100_000}.items():
+        book.active.append(["iris", model, timedelta(seconds=seconds)])
+    book.save(tmp_path / "t.xlsx")
+    assert mmp.read_table(tmp_path / "t.xlsx").scores.tolist() == [5, 90, 100_000]
 
 
 @pytest.mark.parametrize("corpus", ["study", "measured"])

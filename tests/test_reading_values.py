@@ -71,6 +71,9 @@ def test_amounts_are_numbers_in_a_file_and_in_a_frame(save, written, expected):
         "%d-%b-%y",
         "%B %d, %Y",
         "%d %b %Y",
+        "%d%b%Y",
+        "%Y年%m月%d日",
+        "%A, %B %d, %Y",
     ],
 )
 def test_a_date_for_every_row_is_no_identifier(save, form):
@@ -86,6 +89,8 @@ def test_a_date_for_every_row_is_no_identifier(save, form):
         (["1970-01-01T00:00-00:30", "1970-01-01T00:00-03:30", "1970-01-01"], [1800, 12_600, 0]),
         (["1/1/1970 12:30 AM", "1/1/1970 12:30 PM", "1/14/1970"], [1800, 45_000, 13 * DAY]),
         (["1970-01", "1970-02", "1971-01"], [0, 31 * DAY, 365 * DAY]),
+        (["01/1970", "02/1970", "01/1971"], [0, 31 * DAY, 365 * DAY]),
+        (["45s", "3m", "2h"], [45, 180, 7200]),
         (["Jan 1970", "February 1970", "Jan 1971"], [0, 31 * DAY, 365 * DAY]),
         (["0:00:05", "1:30:00", "100:00:00"], [5, 5400, 360_000]),
         (["150ms", "3.5 s", "1h 30m", "2 days"], [0.15, 3.5, 5400, 2 * DAY]),
@@ -127,7 +132,15 @@ def test_an_ambiguous_date_is_named_and_a_flag_settles_it(save):
 
 @pytest.mark.parametrize(
     "written",
-    [["20s", "30s", "40s"], ["1st", "2nd", "3rd"], ["3G", "4G", "5G"], ["1-5", "6-10", "11-20"]],
+    [
+        ["20s", "30s", "40s"],
+        ["1st", "2nd", "3rd"],
+        ["3G", "4G", "5G"],
+        ["1-5", "6-10", "11-20"],
+        ["40 W", "60 W", "100 W"],
+        ["2w", "3m", "12m"],
+        ["10.15.7", "10.14.6", "11.2.3"],
+    ],
 )
 def test_what_only_resembles_a_quantity_stays_a_category(save, written):
     dataset = prepare(save(k=written), "y")
@@ -137,6 +150,17 @@ def test_what_only_resembles_a_quantity_stays_a_category(save, written):
 def test_free_text_is_not_called_an_identifier(save):
     remarks = [f"Seen {i} times, and well" for i in range(ROWS)]
     assert prepare(save(x=X, k=remarks), "y").notices[0].startswith("Left out as free text")
+
+
+@pytest.mark.parametrize("form", ["{} mmHg", "{}m", "2023-01-01 10:{:02}:00 CET"])
+def test_a_quantity_that_cannot_be_read_is_left_out_with_a_remedy(save, form):
+    [notice] = prepare(save(x=X, k=[form.format(i) for i in range(ROWS)]), "y").notices
+    assert "for dates, give --date-format; for amounts, remove the unit" in notice
+
+
+def test_a_refusal_for_want_of_classes_names_the_label_taken_as_missing(save):
+    with pytest.raises(ValueError, match=r"one class, 'EU'.*'NA' in 18 rows.*--text 'y'"):
+        prepare(save(x=X, y=["EU", "NA"]), "y")
 
 
 @pytest.mark.parametrize("labels", [("1.1", "1.10", "1.2"), ("001", "01", "1"), ("1", "1e0", "2")])
@@ -221,6 +245,12 @@ def test_a_footer_of_totals_is_left_out_and_named(tmp_path, footer):
         assert "'Total' as a summary" in dataset.notices[0]
 
 
+def test_a_footer_may_have_its_name_in_any_column(tmp_path):
+    frame = pl.DataFrame({"x": X, "z": X[::-1], "site": cycle("abc"), "y": cycle([0, 1])})
+    (tmp_path / "t.csv").write_text(frame.write_csv() + "198,198,Total,1\n")
+    assert prepare(tmp_path / "t.csv", "y").digest == prepare(frame, "y").digest
+
+
 @pytest.mark.parametrize(
     "grades", [cycle(["Good", "Poor", "Average"]), ["Good"] * 30 + ["Average"] * 6]
 )
@@ -230,6 +260,6 @@ def test_a_category_called_average_is_no_footer(grades):
 
 def test_a_table_far_too_wide_is_refused_before_it_is_typed(monkeypatch):
     monkeypatch.setattr("mmp.corpus.dataset.read_columns", lambda *_: pytest.fail("typed"))
-    frame = pl.DataFrame(np.arange(12_000).reshape(2, -1), orient="row")
-    with pytest.raises(ValueError, match="too wide: 6,000 columns"):
+    frame = pl.DataFrame(np.arange(10_200).reshape(2, -1), orient="row")
+    with pytest.raises(ValueError, match="too wide: 5,100 columns"):
         prepare(frame, "column_0")

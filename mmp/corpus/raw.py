@@ -28,6 +28,7 @@ from mmp.reading.screening import (
     has_id_name,
     is_counter,
     is_integer,
+    is_summary,
     lookalikes,
 )
 from mmp.reading.values import MISSING_TEXT, as_days, is_missing, to_number, unit_of
@@ -57,14 +58,13 @@ def open_raw(
     index = sorted(filter(is_index, others))
     # Spare the wait if the first rows settle it, with room for identifiers that are left out.
     first = next(cells.batches(), ()) if len(others) > MAX_ENCODED else ()
-    if (
-        sum(c.name in others and len({*map(str, c.to_list())}) > 1 for c in first)
-        > 1.1 * MAX_ENCODED
-    ):
+    varying = sum(c.name in others and len({*map(str, c.to_list())}) > 1 for c in first)
+    if varying > MAX_ENCODED + 50:
         raise ValueError(f"{label}: too wide: {len(names):,} columns; the limit is {MAX_ENCODED:,}")
     if not isinstance(data, str | PathLike):
         cells.labels = _categories(cells, data)
-    drop_summary_rows(cells, names[:2], footer=True)
+    last = zip(names, cells.table.tail(1).collect().row(0), strict=False)
+    drop_summary_rows(cells, [name for name, cell in last if is_summary(str(cell))], footer=True)
     cells.notices += remarks({"Left out as asked": ignored, "Left out as a saved index": index})
     return cells, roles, others - {*index}
 
@@ -102,7 +102,7 @@ def read_classes(cells: Cells, target: str) -> tuple[Indices, Indices, tuple[str
     classes, rare = names.filter(counts >= LEAST_CLASS), counts < LEAST_CLASS
     if len(names) < 2:
         found = f"has one class, {listing(names)}" if len(names) else "is empty"
-        raise ValueError(f"{subject} {found}; two classes are needed")
+        raise ValueError(" ".join([f"{subject} {found}; two classes are needed.", *cells.notices]))
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"{subject} has too many classes: {len(classes)}; the limit is {MAX_CLASSES}"
@@ -111,7 +111,7 @@ def read_classes(cells: Cells, target: str) -> tuple[Indices, Indices, tuple[str
         raise ValueError(
             f"{subject} has {len(names):,} classes in {column.count():,} rows, but "
             f"{'only one' if len(classes) else 'none'} has {LEAST_CLASS} rows or more; two "
-            "classes of that size are needed"
+            f"classes of that size are needed. {' '.join(cells.notices)}".strip()
         )
     if lookalikes(names) or (numbers is not None and numbers.is_duplicated().any()):
         cells.notices.append(f"{_LOOKALIKES}: {quote(target)}.")
@@ -196,8 +196,12 @@ def _why_useless(name: str, column: pl.Series, rows: Indices, labels: Indices) -
         return ""
     if column.dtype.is_numeric():
         return "an identifier" * (is_counter(filled) or (is_integer(filled) and has_id_name(name)))
-    codes = column.cast(pl.String).str.contains(r"^[\w-]*\d[\w-]*$").all()
-    return "an identifier" if codes or has_id_name(name) else "free text, new in nearly every row"
+    text = column.cast(pl.String)
+    codes = text.str.contains(r"^[\w-]*\d[\w-]*$") & ~text.str.contains(r"^\d+[g-z]+$")  # not 60m
+    if codes.all() or has_id_name(name):
+        return "an identifier"
+    advice = " (for dates, give --date-format; for amounts, remove the unit)"
+    return "free text, new in nearly every row" + advice * text.str.contains(r"\d").all()
 
 
 def as_floats(column: pl.Series) -> Floats:

@@ -19,7 +19,7 @@ from mmp.equations.ridge import solve_ridge
 from mmp.equations.terms import Operand, Term
 from mmp.tables import Table
 from mmp.validation import HeldOutDatasets, choice_report, cross_validate
-from mmp.validation.comparisons import FEWEST_DATASETS
+from mmp.validation.grid import FEWEST_DATASETS
 from mmp.validation.model_means import MODEL_MEAN, model_means
 
 MOST_CORRECTIONS, INNER_FOLDS = 4, 3

@@ -7,6 +7,7 @@ sparse rows; liac-arff refuses dates, tabs, weights and a comment at the end of 
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -31,6 +32,7 @@ _DATE_PARTS |= {"h+": "I", "m+": "M", "s+": "S", "S+": "f", "a": "p", "[XZz]+": 
 
 def open_arff(path: Path, options: Options) -> Cells:
     encoding, notices = find_encoding(path, options.encoding)
+    options = replace(options, decimal=options.decimal or ".")
 
     def lines() -> Iterator[tuple[int, str]]:
         for number, line in enumerate(read_lines(path, encoding), 1):

@@ -46,7 +46,7 @@ class Cells:
     """``batches()`` yields frames of the named columns and ``LINE``, afresh on each call.
 
     ``labels`` are the columns known to be text, each with the values that the file declares.
-    Every step of reading adds to ``notices``.
+    Every step of reading adds to ``notices``, and typing a column enters any unit in ``units``.
     """
 
     label: str
@@ -56,6 +56,7 @@ class Cells:
     notices: list[str] = field(default_factory=list)
     unit: str = "line"
     labels: dict[str, Collection[str]] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
     semicolons: bool = False  # such a file is likely to write a thousand as 1.000
 
     def __post_init__(self) -> None:

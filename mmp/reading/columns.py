@@ -18,25 +18,25 @@ def read_columns(cells: Cells, names: Collection[str], times: bool = True) -> di
     text, percent = (matching(cells.names, *n) for n in (cells.options.text, cells.options.percent))
     parsed = {*names} - {*text, *cells.labels}
     decimal = cells.options.decimal or _decimal_mark(cells, parsed)
-    columns, units = {}, dict[str, str]()
+    columns, units = {}, cells.units
     for name, column in cells.columns(names):
         column = _blank(cells, column)
         if name in percent:
             column = column.cast(pl.String).str.replace(r"(\d)$", "${1}%")
         if column.dtype == pl.String and name in parsed:
-            column = _as_numbers(cells, name, column, decimal, units)
+            column = _as_numbers(cells, name, column, decimal)
         if column.dtype == pl.String:
             column = unguard(column.str.strip_prefix(EXACT))
         if column.dtype == pl.String and name not in text:
             column = column.replace(list({*MISSING_TEXT} - {*cells.labels.get(name, ())}), None)
             column = _as_times(cells, name, column) if times else column
         columns[name] = column
-    if shares := [name for name, unit in units.items() if unit == "%"]:
+    if shares := [name for name in columns if units.get(name) == "%"]:
         cells.notices.append(
             f"Read percentages as fractions (50% is 0.5) in {counted(len(shares), 'column')}: "
             f"{listing(shares)}."
         )
-    if amounts := [name for name, unit in units.items() if unit != "%"]:
+    if amounts := [name for name in columns if units.get(name, "%") != "%"]:
         cells.notices.append(
             f"Read amounts as numbers, without their unit, in: {listing(amounts)}."
         )
@@ -91,10 +91,8 @@ def _decimal_mark(cells: Cells, names: Collection[str]) -> str:
     return "."
 
 
-def _as_numbers(
-    cells: Cells, name: str, column: pl.Series, decimal: str, units: dict[str, str]
-) -> pl.Series:
-    """The column as numbers, with any unit entered in ``units``, or else as it is."""
+def _as_numbers(cells: Cells, name: str, column: pl.Series, decimal: str) -> pl.Series:
+    """The column as numbers, or else as it is."""
     numbers = to_number(column, decimal)
     if numbers.count() == column.count() == column.cast(pl.Float64, strict=False).count():
         return numbers  # most columns hold bare numbers, and are spared the patterns below
@@ -117,7 +115,7 @@ def _as_numbers(
             f"{cells.show(name, column, bare)} has no percent sign, but {example} has; write them "
             f"alike, or give --percent {quote(name)} if all are percentages"
         )
-    units[name] = first
+    cells.units[name] = first
     return numbers
 
 
@@ -154,7 +152,10 @@ def _as_times(cells: Cells, name: str, column: pl.Series) -> pl.Series:
     best = max(readings, key=pl.Series.count)
     doubtful, doubt = best.is_null() & column.is_not_null(), "is no date or duration like the rest"
     for rival in (other for other in readings if other.count() == best.count() == column.count()):
-        doubtful, doubt = doubtful | rival.ne_missing(best), "could be more than one date"
+        doubtful, doubt = (
+            doubtful | rival.ne_missing(best),
+            "could be more than one date or duration",
+        )
     if not doubtful.any():
         return best
     cells.notices.append(

@@ -89,5 +89,8 @@ def open_delimited(path: Path, options: Options) -> Cells:
 
 def _sniff(head: str) -> str:
     sample = head[:_DIALECT_CHARACTERS].rsplit("\n", 1)[0]
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    return (dialect and dialect.delimiter) or ","
+    # Commas also turn up inside names and numbers, so they yield to a mark that every line has.
+    lines = re.sub(r'"[^"]*"', "", sample).splitlines()
+    marks = [mark for mark in "\t;" if lines and all(mark in line for line in lines)]
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks or [",", ";", "\t", "|"])
+    return (dialect and dialect.delimiter) or next(iter(marks), ",")

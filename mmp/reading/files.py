@@ -27,6 +27,7 @@ _ARFF = rb"(?i)(\s|%[^\r\n]*+)*+@relation"
 _READ_BY_POLARS: dict[bytes, tuple[str, Callable[[Any], pl.DataFrame | pl.LazyFrame]]] = {
     rb"PAR1[\0\x15]": ("Parquet", pl.scan_parquet),
     rb"ARROW1\0": ("Feather", pl.scan_ipc),
+    rb"\xff{4}": ("Arrow", pl.read_ipc_stream),
     rb"Obj\x01": ("Avro", pl.read_avro),
     rb'\s*\{\s*"': ("JSON Lines", partial(pl.read_ndjson, infer_schema_length=None)),
     rb"\s*\[\s*\{": ("JSON", partial(pl.read_json, infer_schema_length=None)),
@@ -35,10 +36,11 @@ _NOT_READ = {
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc": "compressed",
     rb"SQLite format": "an SQLite database",
     rb"\$FL[23]": "an SPSS file",
-    rb"<stata_dta>": "a Stata file",
+    rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0": "a Stata file",
     rb"\0{12}\xc2\xea\x81|HEADER RECORD\*": "a SAS file",
     rb"\x89HDF|MATLAB \d|\x93NUMPY": "an HDF5, MATLAB or NumPy file",
     rb"\x80[\x02-\x05]": "a Python pickle",
+    rb'\s*\{(\s*\n|"[^"]*":\{"\d+":)': "JSON, but no list of rows",
     rb"%PDF-": "a PDF",
     rb"(?i)\s*<(\?xml|!doctype|html|table)": "HTML or XML",
 }
@@ -156,6 +158,7 @@ def _read_by_polars(path: Path, kind: str, read: Callable[[Any], Any]) -> list[p
 
 
 def _to_columns(frame: Any) -> list[pl.Series]:
+    frame = frame.to_frame() if hasattr(type(frame), "to_frame") else frame  # a Series
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return list(frame.lazy().collect())
     if not (hasattr(frame, "iloc") and hasattr(frame, "columns")):
@@ -164,10 +167,10 @@ def _to_columns(frame: Any) -> list[pl.Series]:
         raise TypeError(f"expected a path or a data frame, not {type(frame).__name__}")
     if any(frame.index.names) or frame.index.dtype.kind == "O":
         names = [name or f"Unnamed: {i}" for i, name in enumerate(frame.index.names)]
-        frame = frame.reset_index(names=names, drop=all(name in frame for name in names))
+        frame = frame.rename_axis(names).reset_index([name for name in names if name not in frame])
     # Column by column, because polars' own conversion needs pyarrow and columns of one type.
     columns = []
-    for name, column in frame.items():
+    for name, column in frame.infer_objects().items():
         name = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
         if column.dtype.kind in "iu" and not column.hasnans:
             columns.append(pl.Series(name, column.to_numpy()))

@@ -17,14 +17,19 @@ _FEWEST_RANKS = 8  # fewer values fall into a score's order by chance too often
 
 # Matched against words with single spaces. "All" is pandas' margin, but "ALL" a known dataset.
 _SUMMARY = re.compile(
-    r"All|(?i:(.* )?(sub)?totals?|sum|summe|gesamt|overall|best|worst|(max|min)(imum)?|count"
-    r"|(overall |grand |weighted |macro |geo(metric)? ?)?(mean|average|avg|median)"
-    r"( ?(rank(s|ing)?|score|accuracy|acc|mcc|all)| (of|over|across) .*)?"
-    r"|mittelwert|durchschnitt|moyenne|promedio|média|sd|std ?(dev)?|stdev|standard deviation"
-    r"|(friedman )?rank(s|ing)?|((no|number) of )?(wins|losses|ties)|w t l|wins? ties? loss(es)?)"
+    r"All|(25|50|75)%|(?i:(.* )?(sub)?totals?|sum( of .*)?|overall|best|worst|(max|min)(imum)?"
+    r"|(overall |grand |weighted |macro |geo(metric)? ?)?(mean|averages?|avg|median)"
+    r"( ?(rank(s|ing)?|score|acc(uracy)?|mcc|auc|f1|error|loss|time|sd|std|all)"
+    r"| (of|over|across) .*)?"
+    r"|summe|gesamt(ergebnis)?|total général|mittelwert|durchschnitt|moyenne|promedio|média"
+    r"|count|sd|std ?(dev|error)?|stdev|standard (deviation|error)|p ?value"
+    r"|(friedman |av )?rank(s|ing)?|((no|number) of )?(wins|losses|ties)"
+    r"|w t l|wins? ties? loss(es)?)"
 )
 # Datasets and models go by these names too, so they are summaries only beside a plainer one.
-_ALSO_A_NAME = re.compile(r"(?i)sd|std|sum|count|best|worst|(max|min)(imum)?")
+_ALSO_A_NAME = re.compile(r"(?i)sd|std|sum|count|best|worst|(max|min)(imum)?|\d+%")
+# Such a name is always kept, since "Mean Shift" is a model, but it is pointed out.
+_LIKE_A_SUMMARY = re.compile(r"(?i)(mean|average|avg|median|total|overall)[\W_].*")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "rownames", "rowname", "rowid", "idx"}
 _LIKELY_ID = re.compile(
     r"index|key|no|nr|number|(row|case|record|serial|sample|obs|patient|subject|customer|user|"
@@ -34,19 +39,21 @@ _LIKELY_ID = re.compile(
 
 def is_summary(name: str | None) -> bool:
     """Whether this names a total, an average, a rank or the like."""
-    return bool(_SUMMARY.fullmatch(re.sub(r"\s*\(.*\)|[\W_]+", " ", name or "").strip()))
+    return bool(_SUMMARY.fullmatch(re.sub(r"\s*\(.*\)|(?!\b%)[\W_]+", " ", name or "").strip()))
 
 
 def summaries(cells: Cells, names: Iterable[str], column: str | None = None) -> list[str]:
     """Which of these columns, or of these rows of ``column``, to leave out, with a notice."""
     text = matching(cells.names, *cells.options.text)
-    found = sorted(name for name in names if is_summary(name) and (column or name) not in text)
-    subject = f"the {'rows' if column else 'columns'} {listing(found)}"
-    if all(map(_ALSO_A_NAME.fullmatch, found)):
-        cells.notices += [f"Kept {subject} as data; if it is a summary, remove it."] * bool(found)
-        return []
-    flag = f"--text {listing([column or found[0]])}"
-    cells.notices.append(f"Left out {subject} as a summary; if it is data, give {flag}.")
+    names = sorted(name for name in names if name and (column or name) not in text)
+    alike = [name for name in names if is_summary(name) or _LIKE_A_SUMMARY.fullmatch(name)]
+    found, what = list(filter(is_summary, alike)), "the rows" if column else "the columns"
+    found = [] if all(map(_ALSO_A_NAME.fullmatch, found)) else found
+    if found:
+        advice = f"if it is data, give --text {listing([column or found[0]])}"
+        cells.notices.append(f"Left out {what} {listing(found)} as a summary; {advice}.")
+    if kept := [name for name in alike if name not in found]:
+        cells.notices.append(f"Kept {what} {listing(kept)} as data; if it is a summary, remove it.")
     return found
 
 

@@ -31,10 +31,11 @@ _CLOCK = (
     r" ?(?<half>[AaPp][Mm])? ?(?:Z|UTC|(?:\+|(?<west>-))(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?"
 )
 _PART = r"(?:\d{1,4}|[A-Za-z]{3,9})"
-_MOMENT = rf"^(?<date>(?:{_PART}(?:[./-]|[.,]? )){{1,2}}\d{{1,4}})(?:[T ,]+{_CLOCK})?$"
+_DATE = rf"(?:{_PART}(?:[./年月-]|[.,]? )){{1,2}}\d{{1,4}}日?|\d\d[A-Za-z]{{3}}\d{{4}}"
+_MOMENT = rf"^(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?(?<date>{_DATE})(?:[T ,]+{_CLOCK})?$"
 _DATE_ORDERS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%B-%Y", "%B-%d-%Y")
 _MILLISECONDS = {"w": 604_800_000, "d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
-_WORDS = ("w|W|weeks?", "d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?", "ms")
+_WORDS = ("w|weeks?", "d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?", "ms")
 _SPAN = "".join(
     rf"(?:(?<{unit}>-?\d+(?:\.\d+)?) ?(?:{words}),? ?)?"
     for unit, words in zip(_MILLISECONDS, _WORDS, strict=True)
@@ -93,14 +94,22 @@ def time_readings(text: pl.Series, date_format: str | None) -> list[pl.Series]:
             raise ValueError(f"--date-format: {date_format!r} is not like '%d/%m/%Y'") from None
         if fits(asked):
             return [asked]
+    if text.str.contains(r"^(\d+\.){2}\d$").any():  # versions, such as 10.15.7
+        return []
     if fits(text.filter(text.str.contains(_MOMENT))):
         return list(filter(fits, _dates(text)))
-    # These are more often ages or decades, and metres or millions.
-    if text.str.contains(r"^\d*0s$").all() or text.str.contains(r"^[\d.]+m$").all():
+    # "30s" is more often an age, and without hours or seconds "3m" is metres, millions or months.
+    lone_m = text.str.contains(r"^[\d.]+ ?m$").any() and not text.str.contains(r"\d ?[hs]").any()
+    if lone_m or text.str.contains(r"^\d*0s$").all():
         return []
     is_iso = text.str.contains(r"^P(\d+[DW]|T)")
     spans = text.str.replace_all("[PT]", "").str.to_lowercase().zip_with(is_iso, text)
-    return [_durations(spans)] if fits(spans.filter(spans.str.contains(_DURATION))) else []
+    if not fits(spans.filter(spans.str.contains(_DURATION))):
+        return []
+    # Beside 1:02:10, 59:30 may be minutes and seconds.
+    stopwatch = spans.str.replace(r"^\d:\d\d$", "0${0}").str.replace(r"^\d\d:\d\d$", "0:${0}")
+    is_mixed = spans.str.contains(r"^\d+:\d\d:").any()
+    return [_durations(spans), _durations(stopwatch)] if is_mixed else [_durations(spans)]
 
 
 def _extract(text: pl.Series, pattern: str, *results: pl.Expr) -> pl.DataFrame:
@@ -122,11 +131,13 @@ def _clock() -> pl.Expr:
 
 
 def _dates(text: pl.Series) -> list[pl.Series]:
-    dashed = pl.col("date").str.replace_all(r"[ ,./-]+", "-")
+    parts = pl.col("date").str.extract_all(r"\d+|[A-Za-z]+")
+    dashed = parts.list.join("-")
     date, clock = _extract(
         text, _MOMENT, dashed, _clock().round().cast(pl.Duration("ms")).alias("clock")
     )
     # A month alone starts on its first day.
+    date = date.str.replace(r"^(\d\d)-((19|20)\d\d)$", "${2}-${1}")
     date = date.str.replace(r"^(\d{4}-\d\d)$", "${1}-01").str.replace(r"^(\D+-\d{4})$", "01-${1}")
     has_century = date.str.contains(r"\d{4}").any()
     formats = (order if has_century else order.replace("Y", "y") for order in _DATE_ORDERS)

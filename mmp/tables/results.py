@@ -102,7 +102,7 @@ def read_table(
         runs, files = read_scenario(folder, score, ignore, options)
     else:
         files = [open_cells(source, options, holds_results)]
-        metric = keep_one_metric(files[0], metric, ignore)
+        metric = keep_one_metric(files[0], metric, [*ignore, *filter(None, asked.values())])
         runs = read_runs(files[0], asked, ignore, wide)
         runs.score_name = metric or runs.score_name
     if features is not None:

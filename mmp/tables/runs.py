@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import polars as pl
 
@@ -31,9 +32,12 @@ _REPETITION = re.compile(
     r"(random|cv|outer)?(seed|fold|repetition|repeat|replicate|rep|run|trial|split)"
     r"(id|no|nr|num|number|idx|index)?|randomstate"
 )
-_METRIC_COLUMN = re.compile(r".*(metric|measure)(name|type)?|scor(ing|er)|variable")
+# A column of the first kind names metrics unless it names distances. The second kind may.
+_NAMES_METRICS = re.compile(r"(eval(uation)?)?(metric|measure)s?(name|type)?|scor(ing|er)")
+_MAY_NAME_METRICS = re.compile(r".*(metric|measure)s?(name|type)?|variable|function")
+_DISTANCE = re.compile(r"euclid|manhattan|minkowski|cosine|chebys|hamming|jaccard|gini|^l[12]$")
 _METRICS = ("accuracy", "acc", "auc", "rocauc", "f1", "precision", "recall", "kappa", "error", "r2")
-_MORE_METRICS = ("loss", "mse", "mae", "brier", "time", "mcc")
+_MORE_METRICS = ("loss", "mse", "mae", "brier", "time", "mcc", "auroc", "auprc", "nll")
 
 
 @dataclass
@@ -83,7 +87,9 @@ def read_runs(
     if wide and asked["model"] is not None:
         raise ValueError("--model does not go with --wide, where each column is a model")
     if wide:
-        return _grid(cells, names, find("dataset") or names[0], asked["score"] or "score")
+        return _grid(
+            cells, names, find("dataset") or _first(cells, names), asked["score"] or "score"
+        )
     roles = {role: name for role in _ROLES if (name := find(role))}
     maybe_grid = roles.keys() <= {"dataset"}
     if maybe_grid and (runs := _evident_grid(cells, names, roles.get("dataset", names[0]))):
@@ -107,15 +113,22 @@ def read_runs(
     return Runs(label, pl.DataFrame(keys), columns, score, cells.notices)
 
 
-def keep_one_metric(cells: Cells, metric: str | None, ignore: Sequence[str]) -> str | None:
-    """Keep the rows of one metric, if a column says that the scores are of several."""
-    skipped = matching(cells.names, *ignore)
-    names = [n for n in cells.names if _METRIC_COLUMN.fullmatch(plain(n)) and n not in skipped]
-    for name in names:
+def keep_one_metric(cells: Cells, metric: str | None, others: Sequence[str]) -> str | None:
+    """Keep the rows of one metric, if a column says that the scores are of several.
+
+    :param others: the columns that are ignored, or that have another role.
+    """
+    skipped = matching(cells.names, *others)
+    for name in cells.names:
+        surely = _NAMES_METRICS.fullmatch(plain(name))
+        if name in skipped or not (surely or _MAY_NAME_METRICS.fullmatch(plain(name))):
+            continue
         column = read_names(cells, name)
         found = column.drop_nulls().unique().sort()
-        if not any(word in plain(value) for value in found for word in (*_METRICS, *_MORE_METRICS)):
-            continue  # it may hold the scores themselves, or a model's metric of distance
+        words = [plain(word) for word in found.filter(to_number(found, ".").is_null())]
+        known = any(part in word for word in words for part in (*_METRICS, *_MORE_METRICS))
+        if not (known or (surely and words and not any(map(_DISTANCE.search, words)))):
+            continue
         if metric is not None:
             if not (meant := matching(found.to_list(), metric)):
                 raise ValueError(f"{cells.label}: --metric can be {listing(found)}, not {metric!r}")
@@ -152,8 +165,10 @@ def _owners(cells: Cells, name: str, scored: pl.Series) -> pl.Series:
 
 
 def _as_scores(cells: Cells, name: str, column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Datetime and (column.dt.year() <= 1900).all():
+        column -= datetime(1899, 12, 31)  # Excel keeps a duration as a moment after this one
     if column.dtype in (pl.Duration, pl.Time):
-        cells.notices.append(f"Read the durations in {quote(name)} as seconds.")
+        cells.notices.append(f"Read the durations in {quote(name)} as seconds; 1:30 is 1.5 hours.")
         return (as_days(column) * 86_400).round(6)
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
         return column.cast(pl.Float64)
@@ -162,9 +177,33 @@ def _as_scores(cells: Cells, name: str, column: pl.Series) -> pl.Series:
     if (wrong := numbers.is_null() & ~is_missing(text)).any():
         raise ValueError(
             f"{cells.show(name, text, wrong)} is not a number, as a score must be; correct it, or "
-            "check --score, --decimal and --missing"
+            f"check --score, --decimal and --missing. {' '.join(cells.notices)}".strip()
         )
     return numbers
+
+
+def _first(cells: Cells, names: list[str]) -> str:
+    """The first column, to name a grid's datasets, unless it looks like a model's scores."""
+    fractions = read_names(cells, names[0]).str.contains(r"^-?\d*[.,]\d+$")
+    if 2 * fractions.sum() > fractions.count():
+        raise ValueError(
+            f"{cells.label}: the first column, {quote(names[0])}, holds fractions and not names; "
+            "give --dataset, after `reset_index()` if the datasets are a pandas index"
+        )
+    cells.notices.append(f"Took the first column, {quote(names[0])}, as the datasets.")
+    return names[0]
+
+
+def _check_units(cells: Cells, scores: Mapping[str, pl.Series]) -> None:
+    """A grid's scores share one unit. Beside 91%, 0.95 is a share, but 95.2 is in doubt."""
+    units = {name: cells.units[name] for name in scores if name in cells.units}
+    if "%" in units.values():
+        units = {name: "none" for name, s in scores.items() if (s.abs() > 1).any()} | units
+    if len(example := {unit: name for name, unit in units.items()}) > 1:
+        raise ValueError(
+            f"{cells.label}: the columns {listing(example.values())} differ in their unit; write "
+            "them alike, or give --percent for percentages that have lost their sign"
+        )
 
 
 def _grid(cells: Cells, names: list[str], dataset: str, score: str) -> Runs:
@@ -176,6 +215,7 @@ def _grid(cells: Cells, names: list[str], dataset: str, score: str) -> Runs:
         raise ValueError(f"{cells.label}: no scores among {listing(names)}{layout_hint(names)}")
     cells.notices.append(f"Read a wide grid, with one column for each of {listing(columns, 5)}.")
     scores = {name: _as_scores(cells, name, column) for name, column in columns.items()}
+    _check_units(cells, scores)
     datasets = _owners(cells, dataset, pl.DataFrame(scores).max_horizontal().is_finite())
     parts = [pl.DataFrame({"dataset": datasets, "model": m, "score": s}) for m, s in scores.items()]
     return Runs(cells.label, pl.concat(parts), {}, score, cells.notices)

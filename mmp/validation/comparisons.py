@@ -8,12 +8,11 @@ import polars as pl
 
 from mmp.arrays import Floats
 from mmp.tables import Table
+from mmp.validation.grid import FEWEST_DATASETS
 from mmp.validation.intervals import ROUNDS, SEED, Estimate, gain, mean_estimate
 from mmp.validation.result import Validation
 
 TOO_CLOSE = "too close to call"
-# With fewer, even winning on every dataset has a two-sided chance above 5%.
-FEWEST_DATASETS = 6
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ import numpy as np
 
 from mmp.arrays import Floats, Indices, Labels
 
+# With fewer, even winning on every dataset has a two-sided chance above 5%.
+FEWEST_DATASETS = 6
+
 
 def grid_cells(groups: Labels, models: Labels) -> tuple[Indices, ...]:
     """Each row's place in the grid."""
@@ -27,4 +30,22 @@ def dataset_grid(y: Floats, groups: Labels, models: Labels) -> tuple[Indices, li
     grid = observed_grid(y, groups, models)
     level = np.nanmean(grid, axis=1, keepdims=True)
     filled = np.where(np.isnan(grid), level + np.nanmean(grid - level, axis=0), grid)
+    gaps, means = np.isnan(grid), filled.mean(axis=0)
+    filled += gaps * (in_proven_order(means, grid) - means) * len(grid) / gaps.sum(axis=0).clip(1)
     return np.unique(groups, return_index=True)[1], np.unique(models).tolist(), filled
+
+
+def in_proven_order(means: Floats, grid: Floats) -> Floats:
+    """The models' estimated means, with none on the wrong side of a rival that it never crossed.
+
+    A model with gaps that lies on one side of a rival wherever it ran, but whose estimate lies on
+    the other, is placed at its usual distance from that rival.
+    """
+    placed, ran = means.copy(), ~np.isnan(grid)
+    for model in np.flatnonzero(~ran.all(axis=0) & (ran.sum(axis=0) >= FEWEST_DATASETS)):
+        leads = (grid - grid[:, [model]])[ran[:, model]]
+        crossed = (leads * (means - means[model]) < 0).all(axis=0)
+        if (rivals := np.flatnonzero(crossed & (ran.sum(axis=0) > len(leads)))).size:
+            rival = rivals[np.abs(means[rivals] - means[model]).argmax()]
+            placed[model] = means[rival] - leads[:, rival].mean()
+    return placed

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, clone
 
 from mmp.arrays import Floats, Labels, label_means
 from mmp.tables import Table
-from mmp.validation.grid import observed_grid
+from mmp.validation.grid import in_proven_order, observed_grid
 from mmp.validation.routing import LabelledRegressorMixin
 
 MODEL_MEAN = "model mean"
@@ -31,7 +31,8 @@ def model_means(y: Floats, groups: Labels | None, models: Labels) -> dict[str, f
     normal = np.diag(ran.sum(axis=0)) - ran.T @ share
     effects = np.linalg.lstsq(normal, grid.sum(axis=0) - grid.sum(axis=1) @ share, rcond=1e-10)[0]
     level = np.mean(np.sum(share * (grid - effects), axis=1))
-    return dict(zip(names.tolist(), (level + effects).tolist(), strict=True))
+    means = in_proven_order(level + effects, observed_grid(y, groups, models))
+    return dict(zip(names.tolist(), means.tolist(), strict=True))
 
 
 def misjudged(y: Floats, groups: Labels, models: Labels) -> list[str]:
@@ -100,4 +101,4 @@ class WithModelMean(LabelledRegressorMixin, BaseEstimator):
     def _frame(self, X: Any, models: Labels) -> pl.DataFrame:
         frame = pl.DataFrame(X)
         name = MODEL_MEAN if MODEL_MEAN not in frame else f"{MODEL_MEAN} in training"
-        return frame.with_columns(pl.Series(name, self.means_.predict(X, models)))
+        return pl.DataFrame([*frame, pl.Series(name, self.means_.predict(X, models))])
