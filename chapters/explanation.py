@@ -28,13 +28,13 @@ import mmp
 from mmp.arrays import round_off_noise
 from mmp.book import intervals, setup, show
 from mmp.equations import STUDY, FixedForm, Settings, term_stability
-from mmp.tables.bundled import study_families
 from mmp.validation import (
     LODO, LOMO, PROTOCOLS, GroupCentre, RandomFolds, cross_validate, gain, identity_variance,
     opaque_models, scorecard,
 )
 from mmp.validation.scores import spearman
 from study import charts
+from study.corpora import study_families
 from study.correction import IdentityCorrected
 from study.procedure import reselect, run_study
 from study.prose import claim, figure, glue

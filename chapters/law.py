@@ -32,9 +32,9 @@ from mmp.corpus.scoring import training_rows
 from mmp.forecasting import fit_law, law
 from mmp.forecasting.clouds import principal_directions
 from mmp.forecasting.fitted import either_rule
-from mmp.tables.bundled import measured_part
 from mmp.validation import Estimate
 from study import charts
+from study.corpora import measured_part
 from study.forecast_errors import ERROR, error_table, lead_over, measured_scores, raw_dataset
 from study.prose import claim, figure, glue
 

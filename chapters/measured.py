@@ -22,11 +22,12 @@ import mmp
 from mmp.book import intervals, setup, show
 from mmp.corpus.points import CURVE_ROWS
 from mmp.corpus.zoo import MODELS
-from mmp.tables.bundled import DATA, aligned, measured_part
+from mmp.tables.bundled import DATA, aligned
 from mmp.tables.measured import METRIC_NAMES, read_header
 from mmp.validation import Estimate, variance_split
 from mmp.validation.intervals import bootstrap_counts
 from study import charts
+from study.corpora import measured_part
 from study.forecast_errors import over_datasets
 from study.prose import claim, figure, glue
 

@@ -42,7 +42,7 @@ from study.procedure import run_study
 from study.prose import claim, figure, glue
 from study.published import published
 from study.runs import stored, stored_minutes
-from study.searches import STUDY_476, library_of, study_search
+from study.searches import STUDY_476, SearchAmong, library_of, study_search
 
 setup()
 
@@ -194,7 +194,7 @@ search = study_search(max_terms)
 nested_length = InnerChoice(search, inner_folds)
 
 # These two results have a column of predictions for each length.
-own_terms = cross_validate(SearchPath(search.settings, library_of(study).terms), study)
+own_terms = cross_validate(SearchAmong(search.settings, library_of(study).terms), study)
 own_library = cross_validate(search, study)
 
 steps = {

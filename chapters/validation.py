@@ -26,7 +26,7 @@ from sklearn.linear_model import RidgeCV
 
 import mmp
 from mmp.book import setup, show
-from mmp.equations import FixedForm, SearchPath, Settings, term_stability
+from mmp.equations import FixedForm, Settings, term_stability
 from mmp.validation import (
     LODO, PROTOCOLS, GroupCentre, RandomFolds, cross_validate, dispersion, estimate, gain,
     interaction_capture, paired_bootstrap, score_table,
@@ -36,7 +36,7 @@ from study import charts
 from study.procedure import run_study
 from study.prose import claim, figure, glue
 from study.runs import stored, stored_minutes
-from study.searches import FullLength, library_of
+from study.searches import FullLength, SearchAmong, library_of
 
 setup()
 
@@ -273,11 +273,11 @@ glue(over_forest=over_forest)
 #
 # The study knows that a fixed form does not test the choice of terms, and checks that choice separately. In each LODO fold it screens the same library and searches again, to the same length. A term's *stability* is the share of the folds that choose it.
 #
-# Below, `SearchPath` is the search, and `FullLength` keeps its longest form.
+# Below, `SearchAmong` is the search among the terms of a given library, and `FullLength` keeps its longest form.
 
 # %%
 library = library_of(study, settings).terms
-search = FullLength(SearchPath(replace(settings, max_terms=e3.length), library))
+search = FullLength(SearchAmong(replace(settings, max_terms=e3.length), library))
 
 
 def terms_chosen_without(dataset):

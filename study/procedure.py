@@ -10,13 +10,12 @@ import polars as pl
 from mmp.arrays import named_columns
 from mmp.equations.equation import Equation, fit_equation, prune
 from mmp.equations.fixed_form import FixedPath
-from mmp.equations.paths import SearchPath
 from mmp.equations.search import STUDY, Settings
 from mmp.equations.terms import Form
 from mmp.tables import Table
 from mmp.validation import LODO, PROTOCOLS, Splitter, Validation, cross_validate, r2
 from study.length import best_length, plateau_length
-from study.searches import library_of, search
+from study.searches import SearchAmong, library_of, search
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +103,6 @@ def reselect(table: Table, length: int, settings: Settings = STUDY) -> dict[str,
     >>> reselect(load("study"), 1, Settings(arity=1))["NSR"]
     ['sqrt(eq_num_attr)']
     """
-    predictor = SearchPath(replace(settings, max_terms=length), library_of(table, settings).terms)
+    predictor = SearchAmong(replace(settings, max_terms=length), library_of(table, settings).terms)
     result = cross_validate(predictor, table, LODO, keep=lambda fitted: fitted.choices_[-1][1])
     return {fold: [term.name for term in form] for fold, form in result.kept if len(form) == length}

@@ -18,6 +18,7 @@ import polars as pl
 from mmp.arrays import Floats, Indices
 from mmp.corpus.manifest import Source
 from mmp.tables.bundled import DATA
+from study.corpora import raw_table
 
 MANIFEST = DATA / "measured" / "sources.csv"
 
@@ -58,7 +59,7 @@ def load(row: Mapping[str, str]) -> Vetted:
     source = Source(
         row["name"], row["target"], package=row["package"], item=row["item"], drop=row["drop"]
     )
-    frame, target, _ = source.load()
+    frame, target = raw_table(source)
     frame, group = frame.drop_nulls(target), row.get("group")
     if not group:
         return Vetted(frame.drop(target), frame[target])

@@ -9,6 +9,7 @@ import pytest
 from mmp.corpus import packaged
 from mmp.corpus.manifest import read_manifest
 from mmp.tables.bundled import DATA
+from study.corpora import raw_table
 
 TABLE = "id,body mass,x1,x2,Kind\n1,2.5,3,4,007\n2,3.5,5,6,NA\n"
 OURS = DATA / "measured" / "sources.csv"
@@ -109,4 +110,4 @@ def test_a_missing_package_gets_the_install_command(monkeypatch: pytest.MonkeyPa
     monkeypatch.setattr(packaged, "find_spec", lambda name: None)
     pins = (Path(__file__).parents[1] / "requirements-datasets.txt").read_text().splitlines()[2:]
     with pytest.raises(ValueError, match="pip install --no-deps " + " ".join(pins)):
-        read_manifest()[0].load()
+        raw_table(read_manifest()[0])

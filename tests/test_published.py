@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 from mmp import load
 from mmp.arrays import group_means
-from mmp.equations import STUDY, FixedForm, SearchPath, term_stability
+from mmp.equations import STUDY, FixedForm, term_stability
 from mmp.equations.saving import term_from_json
 from mmp.validation import (
     IS,
@@ -37,7 +37,7 @@ from study.length import knee_lengths
 from study.procedure import reselect, run_study
 from study.published import published as published_figures
 from study.runs import stored
-from study.searches import STUDY_476, library_of
+from study.searches import STUDY_476, SearchAmong, library_of
 from study.without_search import LeastSquares, term_correlations
 
 NEW, OLD = published_figures("study"), published_figures("study-476")
@@ -245,7 +245,7 @@ class TestEarlierEdition:
 
     def test_reselected_score(self):
         table = corpus("study-476")
-        model = SearchPath(replace(STUDY_476, max_terms=17), library_of(table, STUDY_476).terms)
+        model = SearchAmong(replace(STUDY_476, max_terms=17), library_of(table, STUDY_476).terms)
         ours = cross_validate(model, table).column(-1)
         assert_matches(ours.scores.as_dict(), OLD["nested_selection"], SCORES)
 

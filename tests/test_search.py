@@ -12,8 +12,8 @@ from scipy import stats
 from mmp import load
 from mmp.equations import STUDY, Settings
 from mmp.equations.library import EmptyLibraryError, Library, build_library
-from mmp.equations.search import rank_correlations_with, screen, search_library, strengths
-from study.searches import library_of
+from mmp.equations.search import rank_correlations_with, screen, strengths
+from study.searches import library_of, search_library
 
 
 def names(columns, *arguments, **options):

@@ -5,8 +5,8 @@ import pytest
 from examples import grid_table, random_table
 
 from mmp import load
-from mmp.tables.bundled import study_families
 from mmp.tables.table import varying_within
+from study.corpora import study_families
 
 
 @pytest.mark.parametrize(("name", "rows"), [("study", 484), ("study-476", 476)])

@@ -8,12 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from mmp.corpus.packaged import VERSIONS, locate, read_packaged
 from mmp.reading.cells import LINE, Cells, Options
 from mmp.reading.files import open_cells
-from mmp.reading.names import find_column, left_out, listing, matching, quote
+from mmp.reading.names import find_column, listing, matching, quote
 from mmp.tables.bundled import DATA
 
 _SYNONYMS = {"file": "path", "dataset": "name", "license": "licence"}
@@ -50,13 +48,6 @@ class Source:
     source: str = ""
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
-    def load(self) -> tuple[pl.DataFrame, str, tuple[str, ...]]:
-        """A package's table without its dropped columns, its target, and notices."""
-        frame = read_packaged(self.package, self.item)
-        target, dropped = self._columns(frame.columns)
-        kept = pl.DataFrame([column for column in frame if column.name not in dropped])
-        return kept, target, tuple(left_out(dropped, "as the manifest asks"))
-
     def arguments(self) -> dict[str, Any]:
         """What to pass to ``prepare``. A file goes as it is, so it is read as in ``describe``."""
         data = self.path or read_packaged(self.package, self.item)
@@ -73,8 +64,7 @@ class Source:
         digest = hashlib.sha256()
         for path in locate(self.package, self.item) if self.path is None else (self.path,):
             with path.open("rb") as file:
-                while block := file.read(2**20):
-                    digest.update(block)
+                hashlib.file_digest(file, lambda: digest)
         return digest.hexdigest()
 
     def _columns(self, names: Sequence[str]) -> tuple[str, list[str]]:

@@ -12,27 +12,22 @@ from mmp.arrays import Columns, Floats, Labels, named_columns
 from mmp.equations.equation import Equation, fit_equation, guarded, prune
 from mmp.equations.fixed_form import FixedPath
 from mmp.equations.inputs import learn_inputs
-from mmp.equations.library import EmptyLibraryError, Library
-from mmp.equations.search import STUDY, Settings, search_grid, search_library
-from mmp.equations.terms import Evaluator, Form
+from mmp.equations.library import EmptyLibraryError
+from mmp.equations.search import STUDY, Settings, search_grid
+from mmp.equations.terms import Form
 from mmp.tables import Table
 from mmp.validation import HeldOutDatasets, cross_validate
 
 
 class SearchPath(BaseEstimator):
-    """The study's search. ``predict`` gives a column for each setting and length.
-
-    It searches ``library`` if given one, and otherwise builds its own from the training rows.
-    """
+    """The study's search. ``predict`` gives a column for each setting and length."""
 
     def __init__(
         self,
         settings: Settings | Sequence[Settings] = STUDY,
-        library: Form | None = None,
         model_features: Collection[str] | None = None,
     ) -> None:
         self.settings = settings
-        self.library = library
         self.model_features = model_features
 
     def fit(
@@ -80,12 +75,8 @@ class SearchPath(BaseEstimator):
         self, columns: Columns, y: Floats, groups: Labels | None, grid: Sequence[Settings]
     ) -> list[tuple[Settings, list[Form]]]:
         """For each of the grid, the settings as used and the form of each length."""
-        if self.library is None:
-            found = search_grid(columns, y, self.inputs_.model_features, grid)
-            return list(zip(grid, found, strict=True))
-        terms = tuple(term for term in self.library if term.features <= set(columns))
-        library = Library.of(terms, Evaluator(terms)(columns))
-        return [(settings, search_library(library, y, settings)) for settings in grid]
+        found = search_grid(columns, y, self.inputs_.model_features, grid)
+        return list(zip(grid, found, strict=True))
 
     def __sklearn_clone__(self) -> Self:
         return type(self)(**self.get_params(deep=False))

@@ -42,13 +42,8 @@ class Settings:
 STUDY = Settings()
 
 
-def search_library(library: Library, y: Floats, settings: Settings = STUDY) -> list[Form]:
-    """Screen a library and search it. Entry k - 1 of the result has k terms."""
-    pool = library.take(screen(library, strengths(library.values, y), settings.pool))
-    return _search_pool(pool, y, settings)
-
-
-def _search_pool(pool: Library, y: Floats, settings: Settings) -> list[Form]:
+def search_pool(pool: Library, y: Floats, settings: Settings) -> list[Form]:
+    """The best form of each length among screened terms. Entry k - 1 has k terms."""
     if not len(pool):
         return []
     subsets = BeamSearch(pool, y, settings.penalty, settings.beam).run(settings.max_terms)
@@ -69,7 +64,7 @@ def search_grid(
         admitted = (peaks <= z_cap) & (arities <= arity)
         return library.take(screen(library, strength, size, among=admitted))
 
-    return [_search_pool(pool(s.z_cap, s.arity, s.pool), y, s) for s in grid]
+    return [search_pool(pool(s.z_cap, s.arity, s.pool), y, s) for s in grid]
 
 
 def ranks(values: Floats) -> Floats:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mmp.tables.measured import read_part, results_frame, scores_table, siblings
+from mmp.tables.measured import results_frame, scores_table, siblings
 from mmp.tables.table import Table
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -48,16 +48,6 @@ def load(
     if (metric, rows, rule) != ("mcc", None, "default"):
         raise ValueError(f"{name} holds only MCC, by the default rule and at one size")
     return scores_table(pl.read_csv(DATA / "study" / _EDITIONS[name], infer_schema_length=None))
-
-
-def measured_part(part: str) -> pl.DataFrame:
-    """A table of the measured corpus, by the name of its file, such as datasets or probes."""
-    return read_part(DATA / "measured", part)
-
-
-def study_families() -> dict[str, str]:
-    """The learner family of each of the study's models."""
-    return dict(pl.read_csv(DATA / "study" / "families.csv").iter_rows())
 
 
 def aligned(table: Table, frame: pl.DataFrame) -> pl.DataFrame:

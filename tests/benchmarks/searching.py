@@ -11,8 +11,8 @@ import mmp
 from benchmarks.timing import Row, timed
 from mmp.equations import STUDY
 from mmp.equations.beam import BeamSearch
-from mmp.equations.search import screen, search_library, strengths
-from study.searches import library_of
+from mmp.equations.search import screen, strengths
+from study.searches import library_of, search_library
 
 TERMS = 15
 
