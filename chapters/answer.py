@@ -188,7 +188,7 @@ lines = [
 
 
 # %% [markdown]
-# Three more contestants learn from the corpus, by way of each dataset's {term}`meta-features <meta-feature>`. One is an equation that [a search](replication.md#with-our-features-too) chooses, one is [a stable tree](tree.md), and the last is the search's favourite term alone. They take the best model as one more model. Each is fitted once, to all the development datasets.
+# Three more contestants learn from the corpus, by way of each dataset's {term}`meta-features <meta-feature>`. One is an equation that [a search](replication.md#with-our-features-too) chooses, one is [a stable tree](tree.md), and the last is the search's favourite term alone. They take the best model as one more model. Each is fitted once, to all the development datasets. The tree is not told which rows share a dataset, so it takes them as independent when it sets its smoothing.
 
 # %%
 def results(part, metric="mcc"):
@@ -224,10 +224,15 @@ def favourite_term(X):
     return X.select(pl.col("can_cor") * pl.col("model mean"))
 
 
+class TreeWithoutGroups(mmp.StableTreeRegressor):
+    def fit(self, X, y):
+        return super().fit(X, y)
+
+
 # %%
 learners = {
     f"{terms} searched terms": mmp.EquationRegressor(terms),
-    "stable tree": WithModelMean(mmp.StableTreeRegressor()),
+    "stable tree": WithModelMean(TreeWithoutGroups()),
     "can_cor × model's mean": WithModelMean(
         make_pipeline(FunctionTransformer(favourite_term), LinearRegression())
     ),

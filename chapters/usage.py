@@ -225,7 +225,7 @@ recommender.rank({"best_info": 0.5, "nr_class": 2})
 #
 # ## Equations and trees on any data
 #
-# `EquationRegressor`, `StableTreeRegressor` and `StableTreeClassifier` are ordinary scikit-learn estimators, and take polars, pandas or numpy input. Pass `groups` to `fit` when rows are related. In a pipeline or a grid search, `mmp.validation.cross_validate` passes `groups` and `models` along by itself. To do so in your own code, turn on `enable_metadata_routing` with `sklearn.set_config`. A grid search's `predict` takes no labels, so give `models` to its `best_estimator_`.
+# `EquationRegressor`, `StableTreeRegressor` and `StableTreeClassifier` are ordinary scikit-learn estimators, and take polars, pandas or numpy input. Pass `groups` to `fit` when rows are related. In a pipeline or a grid search, `mmp.validation.cross_validate` passes `groups` and `models` along by itself. To do so in your own code, turn on `enable_metadata_routing` with `sklearn.set_config`. A grid search's `predict` takes no labels, so give `models` to its `best_estimator_`, and in your own code leave its `scoring` unset. A voting or stacking ensemble, or a pipeline that ends in a search, cannot pass `models` to `predict`. It is fitted without them, and `cross_validate` warns of that.
 #
 # The trees take categories, dates and gaps, and their rules use your own terms. They also have `sample_weight`, `class_weight`, `feature_importances_` and `apply`. Here is a tree of four leaves for the digits above. The prediction after each arrow is smoothed, and the brackets hold the real rows.
 

@@ -102,7 +102,7 @@ def evaluate(
     length, of_models = "auto" if terms is None else terms, list(table.model_features)
     search = EquationRegressor(length, of_models, method=method, random_state=seed)
     found = fit_on(search, every_row)
-    own_results = {name: run(name, each, table) for name, each in own.items()}
+    own_results = {name: _one_column(name, run(name, each, table)) for name, each in own.items()}
     results = {
         "fixed_form": val.cross_validate(FixedForm.like(found), rows, splitter),
         "nested": run("nested", _Refit(**search.get_params()), keep=attrgetter("equation_.terms")),
@@ -140,6 +140,15 @@ def evaluate(
         {name: _verdicts(name, results, titles) for name in own},
         chance_fixed_form(table, found) if picker else None,
     )
+
+
+def _one_column(name: str, result: val.Validation) -> val.Validation:
+    """The result of a user's predictor, which must give one number for each row."""
+    said = result.predictions
+    if said.size != len(said) or np.isnan(said).any():
+        fault = "NaN" if said.size == len(said) else "several values"
+        raise ValueError(f"the predictor {name!r} gave {fault} for a row, and must give one number")
+    return result.column(0) if said.ndim > 1 else result
 
 
 def _verdicts(

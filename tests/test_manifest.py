@@ -29,6 +29,23 @@ def test_a_file_is_found_beside_the_manifest_and_its_target_in_any_case(
     assert source.checksum() == hashlib.sha256(TABLE.encode()).hexdigest()
 
 
+@pytest.mark.parametrize(("column", "meant"), [("groups", "group"), ("Ignore", "drop")])
+def test_a_column_that_was_meant_to_act_is_named(tmp_path, column, meant):
+    with pytest.warns(UserWarning, match=f"'{column}' is not used; did you mean '{meant}'"):
+        read_manifest(manifest(tmp_path, f"path,target,{column}\nbirds.csv,Kind,id\n"))
+
+
+def test_a_missing_source_joins_no_datasets(tmp_path):
+    (source,) = read_manifest(manifest(tmp_path, "path,target,source,drop\nbirds.csv,Kind,NA,-\n"))
+    assert (source.source, source.drop) == ("", "")
+
+
+def test_columns_may_be_called_after_their_roles(tmp_path):
+    (tmp_path / "a.csv").write_text("x,group,target\n1,2,3\n")
+    (source,) = read_manifest(manifest(tmp_path, "path,target,group\na.csv,target,group\n"))
+    assert (source.target, source.group) == ("target", "group")
+
+
 def test_optional_columns_are_kept_as_written(tmp_path: Path) -> None:
     text = "dataset,path,target,collection,origin,license\n01,birds.csv,Kind,ours,a survey,CC0\n"
     (source,) = read_manifest(manifest(tmp_path, text))

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from examples import grid_table, random_table
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
@@ -168,7 +169,7 @@ def test_a_fixed_form_survives_a_fold_in_which_a_models_mean_is_not_positive():
     assert np.isfinite(val.cross_validate(form, table).predictions).all()
 
 
-@pytest.mark.parametrize("column", ["metric", "Eval Metric", "variable", "metrics", "function"])
+@pytest.mark.parametrize("column", ["metric", "Eval Metric", "variable", "score_type", "function"])
 def test_scores_of_two_metrics_are_refused_until_one_is_chosen(column):
     frame = pl.DataFrame({"dataset": list("aabb") * 2, "model": list("xy") * 4, "score": range(8)})
     mixed = frame.with_columns(pl.Series(column, ["AUC"] * 4 + ["log_loss"] * 4))
@@ -188,17 +189,21 @@ def test_a_column_called_metric_is_believed_whatever_it_names():
         mmp.read_table(pl.DataFrame(rows))
     assert mmp.read_table(pl.DataFrame(rows), metric="ppv").scores.tolist() == [0.3]
     assert len(mmp.read_table(pl.DataFrame(rows).drop("model"), model="metric")) == 2
+    distances = rows | {"model": ["x", "y"], "metric": ["dtw", "ed"]}
+    assert len(mmp.read_table(pl.DataFrame(distances))) == 2
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_a_model_that_always_loses_to_another_stays_behind_it(sign):
+@pytest.mark.parametrize(("sign", "last"), [(1, 0.89), (-1, 0.89), (1, 0.9), (1, 0.905)])
+def test_a_model_that_clearly_loses_to_another_stays_behind_it(sign, last):
     """The first model's gap to the others differs on the hard datasets, which bends a plain fit."""
-    scores = sign * np.array([[0.5, 0.5, np.nan]] * 6 + [[0.6, 0.9, 0.89]] * 14)
+    scores = sign * np.array(
+        [[0.5, 0.5, np.nan]] * 6 + [[0.6, 0.9, 0.89]] * 13 + [[0.6, 0.9, last]]
+    )
     table = replace(grid_table(scores), lower_is_better=sign < 0)
     table = table.take(np.isfinite(table.scores))
     weak, strong, gappy = np.unique(table.models).tolist()
     means = model_means(table.scores, table.datasets, table.models)
-    assert means[strong] - means[gappy] == pytest.approx(sign * 0.01)
+    assert means[strong] - means[gappy] == pytest.approx(sign * (0.13 + 0.9 - last) / 14)
     ranked = mmp.Recommender.fit(table.keep([])).rank({})
     assert ranked["model"].to_list() == [strong, gappy, weak]
 
@@ -210,6 +215,33 @@ def test_a_table_of_small_scores_without_features_takes_a_predictor_and_shows_it
     report = mmp.evaluate(table, folds=2, predictors=own)
     error = report.as_dict()["scores"]["mine"]["mae"]
     assert 1e-4 < error < 5e-4 and f"{error:.3g} [" in str(report)
+
+
+def test_models_may_be_numbered():
+    X, models = np.zeros((6, 1)), [0, 1, 2] * 2
+    fitted = val.WithModelMean(LinearRegression()).fit(X, [1, 2, 6] * 2, [*"aaabbb"], models)
+    assert fitted.predict(X, models) == pytest.approx([1, 2, 6] * 2)
+
+
+class Says(BaseEstimator):
+    def __init__(self, row):
+        self.row = row
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.array([self.row] * len(X))
+
+
+def test_a_predictor_must_give_one_number_for_each_row():
+    def evaluate(row):
+        return mmp.evaluate(random_table(0, 6, 3), terms=1, folds=2, predictors={"mine": Says(row)})
+
+    assert evaluate([0.5]).predictions.equals(evaluate(0.5).predictions)
+    for row, fault in ((np.nan, "NaN"), ([0.5, 0.6], "several values")):
+        with pytest.raises(ValueError, match=f"'mine' gave {fault}"):
+            evaluate(row)
 
 
 OWN = {"good": 0.0, "poor": -0.3, "middling": -0.15}

@@ -100,6 +100,7 @@ def test_saved_forms_give_the_clean_frame(read, how):
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3: ragged row: 2 cells"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: ragged row: 3 cells"),
         ("a,b\nx,0,5\ny,0,7\n", "line 2: ragged"),
+        ("a,b\ncm,kg\n1,2\n3,4\n", "line 2.*--header 1-2 if that row holds units"),
         ("a,b,a\n1,2,3\n", "columns 1 and 3 are both called 'a'"),
         ("a,,c\n1,2,3\n4,5,6\n", "column 2 holds '2' but has no name"),
         ("x,0.5\ny,0.7\n", "numbers such as '0.5'; give --header 1 .* --header none"),
@@ -150,6 +151,9 @@ def test_options_settle_what_is_ambiguous(read):
         ("Name, Vorname;Alter\n" + "Meier, Hans;30\nKoch, Eva;41\n" * 20, ("Meier, Hans", 30)),
         ("Größe, cm;Gewicht, kg\n1,5;2,5\n3,5;4,5\n", (1.5, 2.5)),
         ("size, cm\tmass, kg\n1,5\t2,5\n3,5\t4,5\n", (1.5, 2.5)),
+        ("Staff\nName, Vorname|Alter\n\nMeier, Hans|30\nKoch, Eva|41\n", ("Meier, Hans", 30)),
+        ("x,\ty\n1.5,\t2\n3.5,\t4\n", (1.5, 2)),
+        ("x,y\t\n1.5,2\t\n3.5,4\t\n", (1.5, 2)),
         ('"a;b",c\n"x;y",1\n"y;z",2\n', ("x;y", 1)),
     ],
 )
@@ -176,6 +180,7 @@ HEAD = "@relation r\n@attribute x numeric\n@attribute y {a,'b c',NA}\n@data\n"
         "0,a % checked\n2,'b c'% it's right\n?,NA\n",
         "{}\n{0 2, 1 'b c'}\n{0 ?,1 NA}\n",
         "0\ta\n2 \t 'b c'\n?,\tNA\n",
+        "0 a {1.0E-4}\n2 'b c'\n? NA\n",
         "0,a,{5}\n{0 2, 1 'b c'}, {0.5}\n?,NA {2} % heavy\n",
     ],
 )

@@ -189,6 +189,8 @@ def test_the_rows_of_pandas_describe_are_summaries(save):
     ("rows", "message"),
     [
         ("iris,500 MB,2 GB\nwine,700 MB,3 GB", "differ in their unit"),
+        ("iris,1 GB,900\nwine,2 GB,700", "differ in their unit"),
+        ("iris,0:45,1:02:10\nwine,59:30,1:10:00", "differ in their unit"),
         ("iris,91%,95.2\nwine,71%,82.1", "differ in their unit.*--percent"),
         ("iris,0:45,1:00:00\nwine,1:02:10,2:00:00", "'0:45' could be more than one"),
         ("0.9,0.8,0.7\n0.6,0.5,0.4", "'knn', holds fractions and not names; give --dataset"),
@@ -197,6 +199,16 @@ def test_the_rows_of_pandas_describe_are_summaries(save):
 def test_a_grid_that_would_be_misread_is_refused(save, rows, message):
     with pytest.raises(ValueError, match=message):
         mmp.read_table(save(f"knn,svm,tree\n{rows}\n"), wide=True)
+
+
+def test_a_column_of_deviations_is_pointed_out(save):
+    table = mmp.read_table(save("dataset,knn,knn_std\niris,0.9,0.01\nwine,0.7,0.02\n"))
+    assert "'knn_std' as data" in notice(table, "summary")
+
+
+def test_floats_among_words_in_a_frame_keep_their_value():
+    frame = pd.DataFrame({"dataset": list("abc"), "model": "k", "score": [1.125, 20, "-"]})
+    assert mmp.read_table(frame).scores.tolist() == [1.125, 20]
 
 
 def test_percentages_and_shares_may_share_a_grid(save):
@@ -288,6 +300,12 @@ def test_aslib_scenario(tmp_path, save):
     assert table.lower_is_better and "1 run" in notice(table, "cutoff")
     quality = mmp.read_table(tmp_path, score="quality")
     assert quality.scores == pytest.approx([0.6, 0.1, 0, 0.9]) and not quality.lower_is_better
+
+    runs = (tmp_path / "algorithm_runs.arff").read_text()
+    for lost in ("?", "0"):
+        save(runs.replace("b,99", f"b,{lost}"), "algorithm_runs.arff")
+        assert mmp.read_table(tmp_path).scores.tolist() == [3, 100, 100, 7]
+    save(runs, "algorithm_runs.arff")
 
     arff("cv.arff", [*keys, "fold NUMERIC"], "01,1,1 2,1,2")
     arff("feature_costs.arff", [*keys, "basic NUMERIC"], "01,1,9 2,1,9")

@@ -72,6 +72,7 @@ def test_amounts_are_numbers_in_a_file_and_in_a_frame(save, written, expected):
         "%B %d, %Y",
         "%d %b %Y",
         "%d%b%Y",
+        "%Y.%-m.%-d",
         "%Y年%m月%d日",
         "%A, %B %d, %Y",
     ],
@@ -145,6 +146,15 @@ def test_an_ambiguous_date_is_named_and_a_flag_settles_it(save):
 def test_what_only_resembles_a_quantity_stays_a_category(save, written):
     dataset = prepare(save(k=written), "y")
     assert dataset.level_names == (tuple(sorted(written)),) and not dataset.notices
+
+
+def test_declared_levels_are_no_durations(tmp_path):
+    rows = "".join(
+        f"{k},{y}\n" for k, y in zip(cycle(["2d", "3d", "3d"]), cycle("ab"), strict=True)
+    )
+    head = "@relation r\n@attribute k {2d,3d}\n@attribute y {a,b}\n@data\n"
+    (tmp_path / "t.arff").write_text(head + rows)
+    assert prepare(tmp_path / "t.arff", "y").level_names == (("2d", "3d"),)
 
 
 def test_free_text_is_not_called_an_identifier(save):
@@ -247,8 +257,9 @@ def test_a_footer_of_totals_is_left_out_and_named(tmp_path, footer):
 
 def test_a_footer_may_have_its_name_in_any_column(tmp_path):
     frame = pl.DataFrame({"x": X, "z": X[::-1], "site": cycle("abc"), "y": cycle([0, 1])})
-    (tmp_path / "t.csv").write_text(frame.write_csv() + "198,198,Total,1\n")
-    assert prepare(tmp_path / "t.csv", "y").digest == prepare(frame, "y").digest
+    (tmp_path / "t.csv").write_text(frame.write_csv() + "198,198,Total,1\n,,Source: us,\n")
+    found = prepare(tmp_path / "t.csv", "y")
+    assert sorted(found.numbers[:, 0]) == sorted(X) and found.level_names == (("a", "b", "c"),)
 
 
 @pytest.mark.parametrize(

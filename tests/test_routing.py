@@ -7,7 +7,7 @@ from examples import random_table
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import AdaBoostRegressor
+from sklearn.ensemble import AdaBoostRegressor, StackingRegressor, VotingRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
@@ -15,7 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from mmp import EquationRegressor, StableTreeRegressor
-from mmp.validation import GroupCentre, HeldOutDatasets, cross_validate
+from mmp.validation import GroupCentre, HeldOutDatasets, WithModelMean, cross_validate
+from mmp.validation.routing import fit_on, predict_on
 
 TABLE = random_table()
 # Without model features the equation leans on each model's mean, so `predict` needs labels too.
@@ -51,6 +52,47 @@ class Forgetful(RegressorMixin, BaseEstimator):
 def test_a_wrapped_predictor_predicts_what_it_does_alone(wrap, predictor, table):
     alone = cross_validate(predictor, table, FOLDS).predictions
     assert cross_validate(wrap(predictor), table, FOLDS).predictions == pytest.approx(alone)
+
+
+@pytest.mark.parametrize("scoring", ["r2", "neg_mean_absolute_error"])
+def test_a_search_with_its_own_scoring_scores_its_candidates(scoring):
+    table, inner = NO_MODEL_FEATURES, GroupKFold(2)
+    search = GridSearchCV(GroupCentre(), {"by": [None, "model"]}, cv=inner, scoring=scoring)
+    by_hand = []
+    for train, test in inner.split(table.scores, groups=table.datasets):
+        said = predict_on(fit_on(GroupCentre("model"), table.take(train)), table.take(test))
+        errors = np.abs(table.scores[test] - said)
+        by_hand.append(r2_score(table.scores[test], said) if scoring == "r2" else -errors.mean())
+    scores = fit_on(search, table).cv_results_["mean_test_score"]
+    assert scores[1] == pytest.approx(np.mean(by_hand))
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda inner: VotingRegressor([("only", inner)]),
+        lambda inner: make_pipeline(FunctionTransformer(), GridSearchCV(inner, {}, cv=2)),
+    ],
+    ids=["vote", "pipeline that ends in a search"],
+)
+def test_a_wrapper_that_cannot_pass_models_to_predict_warns_and_goes_without(wrap):
+    table, search = NO_MODEL_FEATURES, EquationRegressor(3)
+    with pytest.warns(UserWarning, match="does not route models"):
+        fitted = fit_on(wrap(search), table)
+    without = search.fit(table.features, table.scores, table.datasets)
+    assert predict_on(fitted, table) == pytest.approx(without.predict(table.features))
+
+
+def test_a_stack_is_told_that_it_goes_without_models():
+    with pytest.warns(UserWarning, match="StackingRegressor does not route groups and models"):
+        stack = fit_on(StackingRegressor([("only", EquationRegressor(3))], cv=2), NO_MODEL_FEATURES)
+    assert "model mean" not in stack.estimators_[0].equation_.features
+
+
+def test_a_grouped_search_works_inside_with_model_mean():
+    alone = cross_validate(WithModelMean(Ridge()), TABLE, FOLDS).predictions
+    search = WithModelMean(GridSearchCV(Ridge(), {}, cv=GroupKFold(2)))
+    assert cross_validate(search, TABLE, FOLDS).predictions == pytest.approx(alone)
 
 
 def test_a_grouped_inner_splitter_gets_the_datasets():

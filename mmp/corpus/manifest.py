@@ -4,17 +4,22 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 from mmp.corpus.packaged import VERSIONS, locate, read_packaged
 from mmp.reading.cells import LINE, Cells, Options
 from mmp.reading.files import open_cells
 from mmp.reading.names import find_column, listing, matching, quote
+from mmp.reading.values import MISSING_TEXT
 from mmp.tables.bundled import DATA
 
 _SYNONYMS = {"file": "path", "dataset": "name", "license": "licence"}
+_OTHER_WORDS = {"ignore": "drop", "exclude": "drop", "subject": "group"}
+_BLANKS = (*MISSING_TEXT, "-")
 _DESCRIPTIVE = ("collection", "origin", "licence")
 _FIELDS = ("name", "path", "package", "item", "target", "drop", "group", "source", *_DESCRIPTIVE)
 # How to read one row's file. The lists have longer names than their flags, since a manifest may
@@ -103,10 +108,13 @@ def read_manifest(path: str | PathLike[str] | None = None, **options: Any) -> li
         cells = open_cells(manifest)
     except FileNotFoundError as error:
         raise ValueError(str(error)) from None
+    except ValueError:  # Rows that say "target" and "group" can make the header look like data.
+        cells = open_cells(manifest, Options(header=1))
     headers = _headers(cells)
     sources, lines = [], dict[str, int]()
     for row in (row for batch in cells.batches() for row in batch.iter_rows(named=True)):
         fields = {key: _text(row[header]) for key, header in headers.items()}
+        fields |= {key: "" for key in ("drop", "group", "source") if fields.get(key) in _BLANKS}
         if not any(fields.values()):
             continue
         try:
@@ -140,6 +148,11 @@ def _headers(cells: Cells) -> dict[str, str]:
             )
         if key in (*_FIELDS, *_OPTIONS, *_LISTS):
             headers[key] = header
+        elif near := get_close_matches(
+            _OTHER_WORDS.get(key, key), ("drop", "group", "source"), 1, 0.8
+        ):
+            message = f"the column {quote(header)} is not used; did you mean {quote(near[0])}?"
+            warn(f"{cells.label}: {message}", stacklevel=3)
     if "target" not in headers or not ("path" in headers or {"package", "item"} <= set(headers)):
         raise ValueError(
             f"{cells.label}: a manifest needs the columns 'path' and 'target'; this has "

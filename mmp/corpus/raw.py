@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from itertools import compress
 from os import PathLike
 from typing import Any
 
@@ -63,8 +64,9 @@ def open_raw(
         raise ValueError(f"{label}: too wide: {len(names):,} columns; the limit is {MAX_ENCODED:,}")
     if not isinstance(data, str | PathLike):
         cells.labels = _categories(cells, data)
-    last = zip(names, cells.table.tail(1).collect().row(0), strict=False)
-    drop_summary_rows(cells, [name for name, cell in last if is_summary(str(cell))], footer=True)
+    ending = zip(*cells.table.tail(5).collect().rows(), strict=True)
+    totals = [any(is_summary(cell) for cell in last if isinstance(cell, str)) for last in ending]
+    drop_summary_rows(cells, list(compress(names, totals)), footer=True)
     cells.notices += remarks({"Left out as asked": ignored, "Left out as a saved index": index})
     return cells, roles, others - {*index}
 

@@ -22,7 +22,7 @@ _COMMENT = re.compile(rf"((?<![^\s,{{])(?:{_QUOTED}))|%.*")  # or a quoted value
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\S.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"(?:^\s*|\s*,\s*| *\t\s*)((?:{_QUOTED})(?=\s*(?:[,\t]|$))|[^,\t]*)")
 _SPARSE_VALUE = re.compile(rf"(\d+)\s+({_QUOTED}|[^,}}]+)")
-_WEIGHT = re.compile(r"(?<=.)[,\s]\s*\{[\d.]+\}$")
+_WEIGHT = re.compile(r"(?<=.)[,\s]\s*\{[\d.eE+-]+\}$")
 _UNWEIGHTED = "The rows' weights were not used: each row counts once."
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 # Java's letters for the parts of a date, longest first, and Python's.
@@ -68,6 +68,8 @@ def open_arff(path: Path, options: Options) -> Cells:
                 notices.extend({_UNWEIGHTED} - {*notices})
             sparse = line.startswith("{")
             row = _sparse(f"{path}, line {number}", line, absent) if sparse else _values(line)
+            if len(row) == 1 < len(names):  # Weka also takes spaces between values
+                row = [_unquote(value) for value in re.findall(rf"{_QUOTED}|\S+", line)]
             for place, date_format in dates.items():
                 # What does not fit stays as written, to be named when the column is typed.
                 with suppress(ValueError, IndexError, re.error):

@@ -66,7 +66,7 @@ class Cells:
             raise ValueError(
                 f"{self.label}: duplicate header: columns {first} and {second} are both called "
                 f"{quote(twice[0])}; rename one, or give --header none if that row is data or "
-                "--header 1-2 if the names take two rows"
+                "--header 1-2 if the names take two rows, with any merged cells filled in"
             )
 
     @cached_property

@@ -28,8 +28,9 @@ def read_columns(cells: Cells, names: Collection[str], times: bool = True) -> di
         if column.dtype == pl.String:
             column = unguard(column.str.strip_prefix(EXACT))
         if column.dtype == pl.String and name not in text:
-            column = column.replace(list({*MISSING_TEXT} - {*cells.labels.get(name, ())}), None)
-            column = _as_times(cells, name, column) if times else column
+            declared = {*cells.labels.get(name, ())}
+            column = column.replace(list({*MISSING_TEXT} - declared), None)
+            column = _as_times(cells, name, column) if times and not declared else column
         columns[name] = column
     if shares := [name for name in columns if units.get(name) == "%"]:
         cells.notices.append(
@@ -132,6 +133,7 @@ def _check_words(cells: Cells, name: str, column: pl.Series, words: pl.Series, m
     filled, wordy = column.filter(~is_missing(column)), int(words.sum())
     cell, numbers = cells.show(name, column, words), len(filled) - wordy
     advice = f"correct it, or give --missing {quote(column.filter(words)[0])}"
+    advice += ", or --header 1-2 if that row holds units" * (words[0] and wordy == 1)
     if numbers > wordy and (wordy == 1 or filled.n_unique() > FEW_LEVELS):
         raise ValueError(
             f"{cell} is not a number, though most of the column is; {advice}, or give --text "

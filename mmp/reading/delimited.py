@@ -89,8 +89,10 @@ def open_delimited(path: Path, options: Options) -> Cells:
 
 def _sniff(head: str) -> str:
     sample = head[:_DIALECT_CHARACTERS].rsplit("\n", 1)[0]
-    # Commas also turn up inside names and numbers, so they yield to a mark that every line has.
-    lines = re.sub(r'"[^"]*"', "", sample).splitlines()
-    marks = [mark for mark in "\t;" if lines and all(mark in line for line in lines)]
+    # Commas as in "Meier, Hans" and "1,5" yield to a mark that is on each of their lines.
+    unquoted = re.sub(r'"[^"]*"', "", sample)
+    lines = [line.strip() for line in unquoted.splitlines() if "," in line]
+    yields = lines and not re.search(r",(?! )(?<!\d,(?=\d))", unquoted)
+    marks = [mark for mark in "\t;|" if yields and all(mark in line for line in lines)]
     dialect = clevercsv.Detector().detect(sample, delimiters=marks or [",", ";", "\t", "|"])
     return (dialect and dialect.delimiter) or next(iter(marks), ",")

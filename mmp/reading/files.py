@@ -15,7 +15,7 @@ from mmp.reading.arff import open_arff
 from mmp.reading.cells import LINE, Cells, Options, check_size
 from mmp.reading.columns import read_columns
 from mmp.reading.delimited import open_delimited
-from mmp.reading.names import clean_name, is_index, left_out
+from mmp.reading.names import EXACT, clean_name, is_index, left_out
 from mmp.reading.values import FORMULA
 from mmp.reading.workbook import open_workbook
 
@@ -177,7 +177,11 @@ def _to_columns(frame: Any) -> list[pl.Series]:
         elif column.dtype.kind in "iuf":
             columns.append(pl.Series(name, column.to_numpy(float, na_value=float("nan"))))
         else:
-            words = [None if gap else str(v) for v, gap in zip(column, column.isna(), strict=True)]
+            exact = column.dtype == object  # a float among words has no decimal mark to doubt
+            words = [
+                None if gap else EXACT * (exact and isinstance(cell, float)) + str(cell)
+                for cell, gap in zip(column, column.isna(), strict=True)
+            ]
             columns.append(pl.Series(name, words, dtype=pl.String))
     return columns
 

@@ -29,7 +29,8 @@ _SUMMARY = re.compile(
 # Datasets and models go by these names too, so they are summaries only beside a plainer one.
 _ALSO_A_NAME = re.compile(r"(?i)sd|std|sum|count|best|worst|(max|min)(imum)?|\d+%")
 # Such a name is always kept, since "Mean Shift" is a model, but it is pointed out.
-_LIKE_A_SUMMARY = re.compile(r"(?i)(mean|average|avg|median|total|overall)[\W_].*")
+_LIKE_A_SUMMARY = re.compile(r"(?i)(mean|average|avg|median|total|overall)[\W_].*|.*[\W_](std|sd)")
+_FOOTNOTE = re.compile(r"(?i)$|sources?:|notes?:|\*")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "rownames", "rowname", "rowid", "idx"}
 _LIKELY_ID = re.compile(
     r"index|key|no|nr|number|(row|case|record|serial|sample|obs|patient|subject|customer|user|"
@@ -66,7 +67,10 @@ def drop_summary_rows(cells: Cells, columns: Sequence[str], footer: bool = False
     lines = []
     for name, column in cells.columns(columns):
         if column.dtype in (pl.String, pl.Categorical, pl.Enum):
-            last = [*takewhile(is_summary, column.reverse())]
+            ending = takewhile(
+                lambda c: is_summary(c) or _FOOTNOTE.match(c or ""), column.reverse()
+            )
+            last = [*filter(is_summary, ending)]
             new = last if column.is_in(last).sum() == len({*last}) else []
             found = summaries(cells, new if footer else column.unique(), name)
             lines += cells.lines.filter(column.is_in(found)).to_list()

@@ -94,7 +94,7 @@ def time_readings(text: pl.Series, date_format: str | None) -> list[pl.Series]:
             raise ValueError(f"--date-format: {date_format!r} is not like '%d/%m/%Y'") from None
         if fits(asked):
             return [asked]
-    if text.str.contains(r"^(\d+\.){2}\d$").any():  # versions, such as 10.15.7
+    if text.str.contains(r"^(\d{1,3}\.){2}\d$").any():  # versions, such as 10.15.7
         return []
     if fits(text.filter(text.str.contains(_MOMENT))):
         return list(filter(fits, _dates(text)))

@@ -88,16 +88,16 @@ def _listed(value: Any) -> list[Any]:
 
 def _charge_failures(runs: Runs, status: pl.Series, timed: bool, cutoff: Any) -> None:
     status = status.str.to_lowercase().fill_null("ok")
-    # A quick crash must not pass for a quick solution.
-    broken = ~status.is_in(["ok", "timeout"]) & timed
+    known = isinstance(cutoff, int | float) and cutoff > 0
+    # A quick crash must not pass for a quick solution, nor must a timeout whose time was lost.
+    untimed = runs.keys["score"].fill_nan(None).fill_null(0) <= (cutoff / 2 if known else 0)
+    broken = (status != "ok") & ((status != "timeout") | untimed) & timed
     if kept := int(((status != "ok") & ~broken).sum()):
         what = "timed out" if timed else "did not end ok"
         runs.notices.append(f"Kept the recorded score of {counted(kept, 'run')} that {what}.")
     if broken.any():
-        known = isinstance(cutoff, int | float) and cutoff > 0
         charge = pl.max_horizontal("score", pl.lit(float(cutoff))) if known else None
         runs.keys = runs.keys.with_columns(score=pl.when(broken).then(charge).otherwise("score"))
         action = f"Charged at least the cutoff, {cutoff:g}, to" if known else "Gave no score to"
-        runs.notices.append(
-            f"{action} {counted(int(broken.sum()), 'run')} that failed other than by a timeout."
-        )
+        lost = counted(int(broken.sum()), "run")
+        runs.notices.append(f"{action} {lost} that failed, or timed out with no true time.")

@@ -61,7 +61,8 @@ def read_table(
 
     A scenario brings its own score and direction. Runs that did not end ok keep their recorded
     score, as a timeout keeps its runtime; but where the score is a runtime, any other failure
-    costs at least the cutoff, or has no score if the scenario states no cutoff.
+    costs at least the cutoff, or has no score if the scenario states no cutoff. So does a timeout
+    whose runtime is missing, or under half the cutoff.
 
     >>> grid = {"dataset": ["iris", "wine", "Mean"], "knn": [0.9, 0.7, 0.8], "svm": [1, 0.8, 0.9]}
     >>> table = read_table(pl.DataFrame(grid, strict=False))
@@ -102,7 +103,7 @@ def read_table(
         runs, files = read_scenario(folder, score, ignore, options)
     else:
         files = [open_cells(source, options, holds_results)]
-        metric = keep_one_metric(files[0], metric, [*ignore, *filter(None, asked.values())])
+        metric = keep_one_metric(files[0], metric, asked, ignore)
         runs = read_runs(files[0], asked, ignore, wide)
         runs.score_name = metric or runs.score_name
     if features is not None:

@@ -32,10 +32,9 @@ _REPETITION = re.compile(
     r"(random|cv|outer)?(seed|fold|repetition|repeat|replicate|rep|run|trial|split)"
     r"(id|no|nr|num|number|idx|index)?|randomstate"
 )
-# A column of the first kind names metrics unless it names distances. The second kind may.
-_NAMES_METRICS = re.compile(r"(eval(uation)?)?(metric|measure)s?(name|type)?|scor(ing|er)")
-_MAY_NAME_METRICS = re.compile(r".*(metric|measure)s?(name|type)?|variable|function")
-_DISTANCE = re.compile(r"euclid|manhattan|minkowski|cosine|chebys|hamming|jaccard|gini|^l[12]$")
+_NAMES_METRICS = re.compile(r".*(metric|measure)s?(name|type)?|scor(ing|er|etype|ename)")
+_VAGUE = ("variable", "function")  # what pandas and OpenML call a column of metrics
+_DISTANCE = re.compile(r"euclid|manhattan|minkowski|cosine|chebys|hamming|jaccard|^l[12]$")
 _METRICS = ("accuracy", "acc", "auc", "rocauc", "f1", "precision", "recall", "kappa", "error", "r2")
 _MORE_METRICS = ("loss", "mse", "mae", "brier", "time", "mcc", "auroc", "auprc", "nll")
 
@@ -113,22 +112,16 @@ def read_runs(
     return Runs(label, pl.DataFrame(keys), columns, score, cells.notices)
 
 
-def keep_one_metric(cells: Cells, metric: str | None, others: Sequence[str]) -> str | None:
-    """Keep the rows of one metric, if a column says that the scores are of several.
-
-    :param others: the columns that are ignored, or that have another role.
-    """
-    skipped = matching(cells.names, *others)
-    for name in cells.names:
-        surely = _NAMES_METRICS.fullmatch(plain(name))
-        if name in skipped or not (surely or _MAY_NAME_METRICS.fullmatch(plain(name))):
+def keep_one_metric(
+    cells: Cells, metric: str | None, asked: Mapping[str, str | None], ignore: Sequence[str]
+) -> str | None:
+    """Keep the rows of one metric, if a column says that the scores are of several."""
+    skipped = matching(cells.names, *ignore, *filter(None, asked.values()))
+    for name in (name for name in cells.names if name not in skipped):
+        if not _names_metrics(cells, name, candidates(cells.names, "model", asked["model"])):
             continue
         column = read_names(cells, name)
         found = column.drop_nulls().unique().sort()
-        words = [plain(word) for word in found.filter(to_number(found, ".").is_null())]
-        known = any(part in word for word in words for part in (*_METRICS, *_MORE_METRICS))
-        if not (known or (surely and words and not any(map(_DISTANCE.search, words)))):
-            continue
         if metric is not None:
             if not (meant := matching(found.to_list(), metric)):
                 raise ValueError(f"{cells.label}: --metric can be {listing(found)}, not {metric!r}")
@@ -144,6 +137,23 @@ def keep_one_metric(cells: Cells, metric: str | None, others: Sequence[str]) -> 
     if metric is not None:
         raise ValueError("--metric is for a folder that `mmp measure` wrote, or a column 'metric'")
     return None
+
+
+def _names_metrics(cells: Cells, name: str, models: list[str]) -> bool:
+    """A column called "metric" may also hold scores, or a model's own measure of distance."""
+    if not (titled := _NAMES_METRICS.fullmatch(plain(name))) and plain(name) not in _VAGUE:
+        return False
+    column = read_names(cells, name)
+    words = [
+        plain(word) for word in column.filter(to_number(column, ".").is_null()).unique() if word
+    ]
+    if any(part in word for word in words for part in (*_METRICS, *_MORE_METRICS)):
+        return True
+    owners = read_names(cells, models[0]) if models else column
+    of_model = (
+        bool(models) and pl.DataFrame({"a": owners, "b": column}).n_unique() == owners.n_unique()
+    )
+    return bool(titled and words and not of_model and not any(map(_DISTANCE.search, words)))
 
 
 def read_features(cells: Cells, names: list[str], score: str = "") -> dict[str, pl.Series]:
@@ -194,11 +204,17 @@ def _first(cells: Cells, names: list[str]) -> str:
     return names[0]
 
 
-def _check_units(cells: Cells, scores: Mapping[str, pl.Series]) -> None:
+def _check_units(cells: Cells, columns: Mapping[str, pl.Series]) -> None:
     """A grid's scores share one unit. Beside 91%, 0.95 is a share, but 95.2 is in doubt."""
-    units = {name: cells.units[name] for name in scores if name in cells.units}
-    if "%" in units.values():
-        units = {name: "none" for name, s in scores.items() if (s.abs() > 1).any()} | units
+    units = {}
+    for name, column in columns.items():
+        if column.dtype.is_temporal():  # 59:30 and 1:02:10 may not both start with hours
+            units[name] = f"{read_names(cells, name).str.count_matches(':').max()!s} colons"
+        elif name in cells.units:
+            units[name] = cells.units[name]
+        elif column.dtype.is_numeric() and column.count():
+            is_share = "%" in cells.units.values() and (column.abs() <= 1).all()
+            units[name] = "%" if is_share else ""
     if len(example := {unit: name for name, unit in units.items()}) > 1:
         raise ValueError(
             f"{cells.label}: the columns {listing(example.values())} differ in their unit; write "
@@ -215,7 +231,7 @@ def _grid(cells: Cells, names: list[str], dataset: str, score: str) -> Runs:
         raise ValueError(f"{cells.label}: no scores among {listing(names)}{layout_hint(names)}")
     cells.notices.append(f"Read a wide grid, with one column for each of {listing(columns, 5)}.")
     scores = {name: _as_scores(cells, name, column) for name, column in columns.items()}
-    _check_units(cells, scores)
+    _check_units(cells, columns)
     datasets = _owners(cells, dataset, pl.DataFrame(scores).max_horizontal().is_finite())
     parts = [pl.DataFrame({"dataset": datasets, "model": m, "score": s}) for m, s in scores.items()]
     return Runs(cells.label, pl.concat(parts), {}, score, cells.notices)

@@ -35,17 +35,24 @@ def dataset_grid(y: Floats, groups: Labels, models: Labels) -> tuple[Indices, li
     return np.unique(groups, return_index=True)[1], np.unique(models).tolist(), filled
 
 
-def in_proven_order(means: Floats, grid: Floats) -> Floats:
-    """The models' estimated means, with none on the wrong side of a rival that it never crossed.
+def reversed_leads(means: Floats, grid: Floats, fewest: int = 2) -> Floats:
+    """Each model's mean lead over each other one, where the ``means`` reverse it; otherwise 0.
 
-    A model with gaps that lies on one side of a rival wherever it ran, but whose estimate lies on
-    the other, is placed at its usual distance from that rival.
+    A lead counts if it passes two standard errors, on at least ``fewest`` shared datasets.
     """
-    placed, ran = means.copy(), ~np.isnan(grid)
-    for model in np.flatnonzero(~ran.all(axis=0) & (ran.sum(axis=0) >= FEWEST_DATASETS)):
-        leads = (grid - grid[:, [model]])[ran[:, model]]
-        crossed = (leads * (means - means[model]) < 0).all(axis=0)
-        if (rivals := np.flatnonzero(crossed & (ran.sum(axis=0) > len(leads)))).size:
-            rival = rivals[np.abs(means[rivals] - means[model]).argmax()]
-            placed[model] = means[rival] - leads[:, rival].mean()
-    return placed
+    ran, grid = 1.0 - np.isnan(grid), np.nan_to_num(grid - np.nanmean(grid))
+    shared, sums, squares = ran.T @ ran, grid.T @ ran, (grid**2).T @ ran
+    lead, lead_squares = sums - sums.T, squares + squares.T - 2 * grid.T @ grid
+    clear = (shared >= fewest) & (lead**2 * (shared - 1) > 4 * (shared * lead_squares - lead**2))
+    return np.where(clear & (lead * (means[:, None] - means) < 0), lead / shared.clip(1), 0)
+
+
+def in_proven_order(means: Floats, grid: Floats) -> Floats:
+    """The models' estimated means, mended where they still reverse a clear result.
+
+    Of two such models, the one with more gaps is placed at its usual distance from the other.
+    """
+    runs = np.sum(~np.isnan(grid), axis=0)
+    leads = reversed_leads(means, grid, FEWEST_DATASETS) * (runs[:, None] < runs)
+    moves = np.where(leads, means + leads - means[:, None], 0)
+    return means + moves[np.arange(len(means)), np.abs(moves).argmax(axis=1)]

@@ -4,12 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
 from mmp.arrays import Floats, Labels, label_means
 from mmp.tables import Table
-from mmp.validation.grid import in_proven_order, observed_grid
-from mmp.validation.routing import LabelledRegressorMixin
+from mmp.validation.grid import in_proven_order, observed_grid, reversed_leads
+from mmp.validation.routing import LabelledRegressorMixin, fit_on
 
 MODEL_MEAN = "model mean"
 
@@ -26,36 +26,24 @@ def model_means(y: Floats, groups: Labels | None, models: Labels) -> dict[str, f
     """
     if groups is None or not misjudged(y, groups, models):
         return label_means(y, models)
-    names, ran, grid = _grid(y, groups, models)
+    observed = observed_grid(y, groups, models)
+    ran, grid = 1.0 - np.isnan(observed), np.nan_to_num(observed)
     share = ran / ran.sum(axis=1, keepdims=True)
     normal = np.diag(ran.sum(axis=0)) - ran.T @ share
     effects = np.linalg.lstsq(normal, grid.sum(axis=0) - grid.sum(axis=1) @ share, rcond=1e-10)[0]
     level = np.mean(np.sum(share * (grid - effects), axis=1))
-    means = in_proven_order(level + effects, observed_grid(y, groups, models))
-    return dict(zip(names.tolist(), means.tolist(), strict=True))
+    means = in_proven_order(level + effects, observed)
+    return dict(zip(np.unique(models).tolist(), means.tolist(), strict=True))
 
 
 def misjudged(y: Floats, groups: Labels, models: Labels) -> list[str]:
-    """The models whose gaps make plain means reverse a clear result on shared datasets.
-
-    A result is clear if the paired difference is over two standard errors.
-    """
-    names, ran, grid = _grid(y - y.mean(), groups, models)
-    if ran.all():
-        return []
-    shared, sums, squares = ran.T @ ran, grid.T @ ran, (grid**2).T @ ran
-    lead, lead_squares = sums - sums.T, squares + squares.T - 2 * grid.T @ grid
-    clear = (shared > 1) & (lead**2 * (shared - 1) > 4 * (shared * lead_squares - lead**2))
-    runs = ran.sum(axis=0)
-    plain = grid.sum(axis=0) / runs
-    reversed_ = clear & (lead * (plain[:, None] - plain) < 0)
-    return [str(name) for name in names[(reversed_ & (runs[:, None] <= runs)).any(axis=1)]]
-
-
-def _grid(y: Floats, groups: Labels, models: Labels) -> tuple[Labels, Floats, Floats]:
-    """The models, and for datasets × models whether each ran and its mean score, or else 0."""
+    """The models whose gaps make plain means reverse a clear result on shared datasets."""
     grid = observed_grid(y, groups, models)
-    return np.unique(models), 1.0 - np.isnan(grid), np.nan_to_num(grid)
+    runs = np.sum(~np.isnan(grid), axis=0)
+    if runs.min() == len(grid):
+        return []
+    leads = reversed_leads(np.nanmean(grid, axis=0), grid) * (runs[:, None] <= runs)
+    return [str(name) for name in np.unique(models)[leads.any(axis=1)]]
 
 
 def undescribed(table: Table) -> list[str]:
@@ -69,6 +57,7 @@ class ModelMean(LabelledRegressorMixin, BaseEstimator):
     """Predicts :func:`model_means`, and the overall mean for a model that training never saw."""
 
     def fit(self, X: Any, y: Floats, groups: Labels, models: Labels) -> Self:
+        y, models = np.asarray(y, float), np.asarray(models).astype(str)
         self.means_, self.overall_ = model_means(y, groups, models), float(np.mean(y))
         return self
 
@@ -78,6 +67,8 @@ class ModelMean(LabelledRegressorMixin, BaseEstimator):
 
 class WithModelMean(LabelledRegressorMixin, BaseEstimator):
     """Tells an ordinary regressor each row's model, by one more feature: its mean training score.
+
+    A regressor that takes ``groups`` is handed them too, as it would be alone.
 
     >>> import mmp
     >>> from sklearn.linear_model import Ridge
@@ -92,7 +83,7 @@ class WithModelMean(LabelledRegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Floats, groups: Labels, models: Labels) -> Self:
         self.means_ = ModelMean().fit(X, y, groups, models)
-        self.regressor_ = clone(self.regressor).fit(self._frame(X, models), y)
+        self.regressor_ = fit_on(self.regressor, Table(groups, models, y, self._frame(X, models)))
         return self
 
     def predict(self, X: Any, models: Labels) -> Floats:

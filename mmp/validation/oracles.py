@@ -11,7 +11,7 @@ import polars as pl
 
 from mmp.arrays import Floats, group_means
 from mmp.tables import Table
-from mmp.validation.grid import grid_cells, observed_grid
+from mmp.validation.grid import grid_cells
 from mmp.validation.intervals import Estimate, bootstrap_counts
 from mmp.validation.scores import pearson, r2
 
@@ -48,7 +48,8 @@ class _Grid:
 
     def __init__(self, table: Table, values: Floats) -> None:
         self.cells = grid_cells(table.datasets, table.models)
-        self.values = observed_grid(values, table.datasets, table.models)
+        self.values = np.full([codes.max() + 1 for codes in self.cells], nan)
+        self.values[self.cells] = values
         self.observed = ~np.isnan(self.values)
         means = [np.nanmean(self.values, axis=axis, keepdims=True) for axis in (0, 1)]
         self.additive = means[0] + means[1] - np.nanmean(self.values)

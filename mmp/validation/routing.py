@@ -5,7 +5,7 @@ pipeline or a grid search for instance, is reached by scikit-learn's metadata ro
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import cache
 from itertools import product
 from typing import Any, ClassVar
@@ -14,8 +14,8 @@ from warnings import warn
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, clone, is_regressor
-from sklearn.metrics import r2_score
-from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
+from sklearn.metrics import get_scorer, r2_score
+from sklearn.utils.metadata_routing import MetadataRequest, MetadataRouter, get_routing_for_object
 
 from mmp.arrays import Floats
 from mmp.tables import Table
@@ -40,15 +40,14 @@ class LabelledRegressorMixin(RegressorMixin):
 def fit_on(predictor: Any, table: Table) -> Any:
     """Fit a fresh copy of ``predictor`` on all of a table's rows."""
     fresh = clone(predictor)
-    if not _named_labels(fresh.fit):
-        _request_labels_inside(fresh)
-    _call(fresh, "fit", table, table.scores)
+    withheld = set() if _named_labels(fresh.fit) else _request_labels_inside(fresh)
+    _call(fresh, "fit", table, table.scores, withheld=withheld)
     return fresh
 
 
 def predict_on(fitted: Any, table: Table) -> Floats:
     """A fitted predictor's predictions for a table's rows, before any bound."""
-    if type(fitted).__module__.startswith("sklearn.model_selection"):
+    if _is_search(fitted):
         # A grid search routes labels to `fit` but not to `predict`, so its winner is asked.
         fitted = fitted.best_estimator_
     method = "predict_unbounded" if hasattr(fitted, "predict_unbounded") else "predict"
@@ -63,21 +62,54 @@ def never_learns_models(predictor: Any) -> bool:
     return not any("models" in _named_labels(part.fit) for part in parts if hasattr(part, "fit"))
 
 
-def _call(predictor: Any, method: str, table: Table, *targets: Floats) -> Any:
+def _is_search(predictor: Any) -> bool:
+    return type(predictor).__module__.startswith("sklearn.model_selection")
+
+
+class _LabelledScorer:
+    """scikit-learn's own scorers call ``predict`` without the models, so every score would fail."""
+
+    def __init__(self, scoring: Any) -> None:
+        self.scorer = get_scorer(scoring)
+
+    def __call__(self, fitted: Any, X: Any, y: Floats, groups: Any, models: Any) -> float:
+        said = predict_on(fitted, Table(groups, models, y, X))
+        return float(self.scorer(_Echo(), said, y))
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=type(self).__name__)
+        for name in _LABELS:
+            request.score.add_request(param=name, alias=True)
+        return request
+
+
+class _Echo(RegressorMixin, BaseEstimator):
+    """Hands a scorer predictions that are already made."""
+
+    def predict(self, said: Floats) -> Floats:
+        return said
+
+
+def _call(
+    predictor: Any, method: str, table: Table, *targets: Floats, withheld: Set[str] = frozenset()
+) -> Any:
     function = getattr(predictor, method)
     labels = {"groups": table.datasets, "models": table.models}
     if named := _named_labels(function):
         return function(table.features, *targets, **{name: labels[name] for name in named})
-    if not (routed := _routed_labels(predictor, method)):
+    if not (routed := _routed_labels(predictor, method) - withheld):
         return function(table.features, *targets)
     with config_context(enable_metadata_routing=True):
         return function(table.features, *targets, **{name: labels[name] for name in routed})
 
 
-def _request_labels_inside(wrapper: Any) -> None:
-    """Turn the arguments that wrapped predictors name into requests, unless they were declined."""
-    wanted = set()
-    for inner, method in product(wrapper.get_params().values(), ("fit", "predict", "score")):
+def _request_labels_inside(wrapper: Any) -> set[str]:
+    """Turn the arguments that wrapped predictors name into requests, unless they were declined.
+
+    Returns the labels to withhold from ``fit``, since they could not reach ``predict`` later.
+    """
+    wanted: dict[str, set[str]] = {"fit": set(), "predict": set(), "score": set()}
+    for inner, method in product(wrapper.get_params().values(), wanted):
         if not isinstance(inner, BaseEstimator) or not hasattr(inner, method):
             continue
         for name in _named_labels(getattr(inner, method)):
@@ -85,13 +117,24 @@ def _request_labels_inside(wrapper: Any) -> None:
                 own = getattr(get_routing_for_object(inner), method, None)
                 if own is not None and own.requests.get(name) in (None, True):
                     getattr(inner, f"set_{method}_request")(**{name: True})
-                    wanted |= {name} if method == "fit" else set()
-    if lost := wanted - _routed_labels(wrapper, "fit"):
+                    wanted[method].add(name)
+    if not any(wanted.values()):
+        return set()
+    if wanted["predict"] and _is_search(wrapper) and isinstance(wrapper.scoring, str):
+        wrapper.scoring = _LabelledScorer(wrapper.scoring)
+    asked = wrapper.estimator if _is_search(wrapper) else wrapper
+    if hasattr(asked, "predict"):
+        reached = _named_labels(asked.predict) | _routed_labels(asked, "predict")
+        withheld = wanted["predict"] - reached
+    else:  # An unfitted stack, whose final estimator would be handed the labels and refuse them.
+        withheld = wanted["fit"]
+    if lost := (wanted["fit"] - _routed_labels(wrapper, "fit")) | withheld:
         warn(
             f"{type(wrapper).__name__} does not route {' and '.join(sorted(lost))} to the "
             "predictor inside it, which may then score differently than it does alone",
             stacklevel=3,
         )
+    return withheld
 
 
 def _routed_labels(wrapper: Any, method: str) -> set[str]:
