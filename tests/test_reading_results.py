@@ -211,6 +211,12 @@ def test_floats_among_words_in_a_frame_keep_their_value():
     assert mmp.read_table(frame).scores.tolist() == [1.125, 20]
 
 
+def test_a_grid_of_typed_durations_is_in_seconds():
+    grid = {"dataset": ["iris"], "knn": [timedelta(seconds=45)], "svm": [timedelta(hours=1)]}
+    for frame in (pl.DataFrame(grid), pd.DataFrame(grid)):
+        assert mmp.read_table(frame, wide=True).scores.tolist() == [45, 3600]
+
+
 def test_percentages_and_shares_may_share_a_grid(save):
     grid = save("dataset,knn,svm\niris,91%,0.95\nwine,71%,0.82\n")
     assert mmp.read_table(grid).scores.tolist() == [0.91, 0.95, 0.71, 0.82]

@@ -18,10 +18,11 @@ from mmp.reading.values import MISSING_TEXT
 from mmp.tables.bundled import DATA
 
 _SYNONYMS = {"file": "path", "dataset": "name", "license": "licence"}
+_ACTING = ("drop", "group", "source")  # a slip in one of these would change scores unseen
 _OTHER_WORDS = {"ignore": "drop", "exclude": "drop", "subject": "group"}
 _BLANKS = (*MISSING_TEXT, "-")
 _DESCRIPTIVE = ("collection", "origin", "licence")
-_FIELDS = ("name", "path", "package", "item", "target", "drop", "group", "source", *_DESCRIPTIVE)
+_FIELDS = ("name", "path", "package", "item", "target", *_ACTING, *_DESCRIPTIVE)
 # How to read one row's file. The lists have longer names than their flags, since a manifest may
 # well have a column of remarks called "text" or "missing".
 _OPTIONS = ("sheet", "separator", "decimal", "encoding", "header", "date_format")
@@ -114,7 +115,7 @@ def read_manifest(path: str | PathLike[str] | None = None, **options: Any) -> li
     sources, lines = [], dict[str, int]()
     for row in (row for batch in cells.batches() for row in batch.iter_rows(named=True)):
         fields = {key: _text(row[header]) for key, header in headers.items()}
-        fields |= {key: "" for key in ("drop", "group", "source") if fields.get(key) in _BLANKS}
+        fields |= {key: "" for key in _ACTING if fields.get(key) in _BLANKS}
         if not any(fields.values()):
             continue
         try:
@@ -148,9 +149,7 @@ def _headers(cells: Cells) -> dict[str, str]:
             )
         if key in (*_FIELDS, *_OPTIONS, *_LISTS):
             headers[key] = header
-        elif near := get_close_matches(
-            _OTHER_WORDS.get(key, key), ("drop", "group", "source"), 1, 0.8
-        ):
+        elif near := get_close_matches(_OTHER_WORDS.get(key, key), _ACTING, 1, 0.8):
             message = f"the column {quote(header)} is not used; did you mean {quote(near[0])}?"
             warn(f"{cells.label}: {message}", stacklevel=3)
     if "target" not in headers or not ("path" in headers or {"package", "item"} <= set(headers)):

@@ -18,7 +18,8 @@ from mmp.reading.screening import lookalikes
 from mmp.tables.aslib import read_scenario
 from mmp.tables.features import average_repeats, join_features, screen
 from mmp.tables.measured import METRICS, read_part, results_frame, siblings
-from mmp.tables.runs import Runs, candidates, keep_one_metric, read_runs
+from mmp.tables.metric_column import keep_one_metric
+from mmp.tables.runs import Runs, candidates, read_runs
 from mmp.tables.table import Table
 
 _COST = re.compile(r"time|error|loss|cost|seconds|^(r?mse|mae|par10|rank)$")

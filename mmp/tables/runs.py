@@ -7,7 +7,7 @@ from datetime import datetime
 
 import polars as pl
 
-from mmp.reading.cells import LINE, Cells
+from mmp.reading.cells import Cells
 from mmp.reading.columns import read_columns, read_names
 from mmp.reading.names import (
     find_column,
@@ -32,11 +32,10 @@ _REPETITION = re.compile(
     r"(random|cv|outer)?(seed|fold|repetition|repeat|replicate|rep|run|trial|split)"
     r"(id|no|nr|num|number|idx|index)?|randomstate"
 )
-_NAMES_METRICS = re.compile(r".*(metric|measure)s?(name|type)?|scor(ing|er|etype|ename)")
-_VAGUE = ("variable", "function")  # what pandas and OpenML call a column of metrics
-_DISTANCE = re.compile(r"euclid|manhattan|minkowski|cosine|chebys|hamming|jaccard|^l[12]$")
-_METRICS = ("accuracy", "acc", "auc", "rocauc", "f1", "precision", "recall", "kappa", "error", "r2")
-_MORE_METRICS = ("loss", "mse", "mae", "brier", "time", "mcc", "auroc", "auprc", "nll")
+USUAL_METRICS = (
+    *("accuracy", "acc", "auc", "rocauc", "f1"),
+    *("precision", "recall", "kappa", "error", "r2"),
+)
 
 
 @dataclass
@@ -86,9 +85,8 @@ def read_runs(
     if wide and asked["model"] is not None:
         raise ValueError("--model does not go with --wide, where each column is a model")
     if wide:
-        return _grid(
-            cells, names, find("dataset") or _first(cells, names), asked["score"] or "score"
-        )
+        dataset = find("dataset") or _first(cells, names)
+        return _grid(cells, names, dataset, asked["score"] or "score")
     roles = {role: name for role in _ROLES if (name := find(role))}
     maybe_grid = roles.keys() <= {"dataset"}
     if maybe_grid and (runs := _evident_grid(cells, names, roles.get("dataset", names[0]))):
@@ -110,50 +108,6 @@ def read_runs(
         keys[role] = _owners(cells, name, keys["score"].is_finite())
         cells.notices += [f"Took {quote(name)} as the {role} column."] * (plain(name) != role)
     return Runs(label, pl.DataFrame(keys), columns, score, cells.notices)
-
-
-def keep_one_metric(
-    cells: Cells, metric: str | None, asked: Mapping[str, str | None], ignore: Sequence[str]
-) -> str | None:
-    """Keep the rows of one metric, if a column says that the scores are of several."""
-    skipped = matching(cells.names, *ignore, *filter(None, asked.values()))
-    for name in (name for name in cells.names if name not in skipped):
-        if not _names_metrics(cells, name, candidates(cells.names, "model", asked["model"])):
-            continue
-        column = read_names(cells, name)
-        found = column.drop_nulls().unique().sort()
-        if metric is not None:
-            if not (meant := matching(found.to_list(), metric)):
-                raise ValueError(f"{cells.label}: --metric can be {listing(found)}, not {metric!r}")
-            metric = meant[0]
-            lines = cells.lines.filter(column.is_in(meant)).to_list()
-            cells.table = cells.table.filter(pl.col(LINE).is_in(lines))
-            return metric
-        if len(found) > 1:
-            raise ValueError(
-                f"{cells.label}: column {quote(name)} says that the scores mix {listing(found)}; "
-                f"choose one with --metric, or give --ignore {quote(name)} if they are comparable"
-            )
-    if metric is not None:
-        raise ValueError("--metric is for a folder that `mmp measure` wrote, or a column 'metric'")
-    return None
-
-
-def _names_metrics(cells: Cells, name: str, models: list[str]) -> bool:
-    """A column called "metric" may also hold scores, or a model's own measure of distance."""
-    if not (titled := _NAMES_METRICS.fullmatch(plain(name))) and plain(name) not in _VAGUE:
-        return False
-    column = read_names(cells, name)
-    words = [
-        plain(word) for word in column.filter(to_number(column, ".").is_null()).unique() if word
-    ]
-    if any(part in word for word in words for part in (*_METRICS, *_MORE_METRICS)):
-        return True
-    owners = read_names(cells, models[0]) if models else column
-    of_model = (
-        bool(models) and pl.DataFrame({"a": owners, "b": column}).n_unique() == owners.n_unique()
-    )
-    return bool(titled and words and not of_model and not any(map(_DISTANCE.search, words)))
 
 
 def read_features(cells: Cells, names: list[str], score: str = "") -> dict[str, pl.Series]:
@@ -207,9 +161,11 @@ def _first(cells: Cells, names: list[str]) -> str:
 def _check_units(cells: Cells, columns: Mapping[str, pl.Series]) -> None:
     """A grid's scores share one unit. Beside 91%, 0.95 is a share, but 95.2 is in doubt."""
     units = {}
-    for name, column in columns.items():
+    for name, written in cells.columns(columns):
+        column = columns[name]
         if column.dtype.is_temporal():  # 59:30 and 1:02:10 may not both start with hours
-            units[name] = f"{read_names(cells, name).str.count_matches(':').max()!s} colons"
+            colons = written.str.count_matches(":").max() if written.dtype == pl.String else None
+            units[name] = f"{colons!s} colons"
         elif name in cells.units:
             units[name] = cells.units[name]
         elif column.dtype.is_numeric() and column.count():
@@ -240,7 +196,7 @@ def _grid(cells: Cells, names: list[str], dataset: str, score: str) -> Runs:
 def _evident_grid(cells: Cells, names: list[str], dataset: str) -> Runs | None:
     """A grid, if each dataset has one row and every other cell could be an accuracy or an MCC."""
     titled = is_index(dataset) or candidates([dataset], "dataset")
-    if not titled or len(names) < 3 or any(plain(name) in _METRICS for name in names):
+    if not titled or len(names) < 3 or any(plain(name) in USUAL_METRICS for name in names):
         return None
     try:
         runs = _grid(cells, names, dataset, "score")
