@@ -27,5 +27,5 @@ def check_format(document: Any, name: str, newest: int) -> None:
     """Refuse what is not in this format, or is in a version that a later release wrote."""
     if not isinstance(document, dict) or document.get("format") != name:
         raise ValueError(f'not a saved {name.removeprefix("mmp-")}: "format" is not "{name}"')
-    if (version := document.get("version")) not in range(1, newest + 1):
+    if type(version := document.get("version")) is not int or not 1 <= version <= newest:
         raise ValueError(f"format version {version!r} is unknown; this mmp reads up to {newest}")

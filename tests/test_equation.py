@@ -178,6 +178,7 @@ class TestSaving:
             (damaged()[:-9], "not valid JSON"),
             (b"[1]", "not a saved equation"),
             (damaged(version=99), "version 99"),
+            (damaged(version=True), "version True"),
             (damaged(intercept=np.nan), "intercept"),
             (damaged(terms=[3]), "term 1"),
             (damaged(weight="2"), "weight of term 1"),

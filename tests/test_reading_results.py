@@ -304,7 +304,9 @@ def test_aslib_scenario(tmp_path, save):
     expected = [("01", "a", 3, 15), ("01", "b", 99, 15), ("2", "a", 100, 5), ("2", "b", 7, 5)]
     assert table.frame.rows() == expected
     assert table.lower_is_better and "1 run" in notice(table, "cutoff")
-    quality = mmp.read_table(tmp_path, score="quality")
+    # A decimal comma may be meant for a file of features, but never for the scenario.
+    quality = mmp.read_table(tmp_path, score="quality", decimal=",")
+    assert quality.frame.equals(mmp.read_table(tmp_path, score="quality").frame)
     assert quality.scores == pytest.approx([0.6, 0.1, 0, 0.9]) and not quality.lower_is_better
 
     runs = (tmp_path / "algorithm_runs.arff").read_text()

@@ -9,12 +9,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import AdaBoostRegressor, StackingRegressor, VotingRegressor
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.metrics import r2_score
+from sklearn.metrics import make_scorer, mean_absolute_error, r2_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from mmp import EquationRegressor, StableTreeRegressor
+from mmp.tables import Table
 from mmp.validation import GroupCentre, HeldOutDatasets, WithModelMean, cross_validate
 from mmp.validation.routing import fit_on, predict_on
 
@@ -22,6 +23,7 @@ TABLE = random_table()
 # Without model features the equation leans on each model's mean, so `predict` needs labels too.
 NO_MODEL_FEATURES = TABLE.keep(TABLE.dataset_features)
 FOLDS = HeldOutDatasets(3)
+MAE_SCORER = make_scorer(mean_absolute_error, greater_is_better=False)
 
 
 class Forgetful(RegressorMixin, BaseEstimator):
@@ -54,7 +56,7 @@ def test_a_wrapped_predictor_predicts_what_it_does_alone(wrap, predictor, table)
     assert cross_validate(wrap(predictor), table, FOLDS).predictions == pytest.approx(alone)
 
 
-@pytest.mark.parametrize("scoring", ["r2", "neg_mean_absolute_error"])
+@pytest.mark.parametrize("scoring", ["r2", "neg_mean_absolute_error", MAE_SCORER])
 def test_a_search_with_its_own_scoring_scores_its_candidates(scoring):
     table, inner = NO_MODEL_FEATURES, GroupKFold(2)
     search = GridSearchCV(GroupCentre(), {"by": [None, "model"]}, cv=inner, scoring=scoring)
@@ -65,6 +67,14 @@ def test_a_search_with_its_own_scoring_scores_its_candidates(scoring):
         by_hand.append(r2_score(table.scores[test], said) if scoring == "r2" else -errors.mean())
     scores = fit_on(search, table).cv_results_["mean_test_score"]
     assert scores[1] == pytest.approx(np.mean(by_hand))
+
+
+def test_a_search_scores_clipped_predictions_as_scikit_learn_does():
+    x = np.arange(12.0)
+    table = Table((x // 2).astype(str), np.array(["a"] * 12), x, pl.DataFrame({"x": x}))
+    search = GridSearchCV(EquationRegressor(1), {}, cv=2, scoring="neg_mean_absolute_error")
+    # Each half is predicted by the nearest end of the other, and missed by 1 to 6.
+    assert fit_on(search, table).best_score_ == pytest.approx(-3.5, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ from mmp.arrays import Floats
 from mmp.tables import Table
 
 _LABELS = frozenset({"groups", "models"})
+# A scorer's name, or what `make_scorer` returns. A user's function calls `predict` as it likes.
+_OWN_SCORING = (str, type(get_scorer("r2")))
 
 
 class LabelledRegressorMixin(RegressorMixin):
@@ -73,7 +75,7 @@ class _LabelledScorer:
         self.scorer = get_scorer(scoring)
 
     def __call__(self, fitted: Any, X: Any, y: Floats, groups: Any, models: Any) -> float:
-        said = predict_on(fitted, Table(groups, models, y, X))
+        said = _call(fitted, "predict", Table(groups, models, y, X))
         return float(self.scorer(_Echo(), said, y))
 
     def get_metadata_routing(self) -> MetadataRequest:
@@ -120,7 +122,7 @@ def _request_labels_inside(wrapper: Any) -> set[str]:
                     wanted[method].add(name)
     if not any(wanted.values()):
         return set()
-    if wanted["predict"] and _is_search(wrapper) and isinstance(wrapper.scoring, str):
+    if wanted["predict"] and _is_search(wrapper) and isinstance(wrapper.scoring, _OWN_SCORING):
         wrapper.scoring = _LabelledScorer(wrapper.scoring)
     asked = wrapper.estimator if _is_search(wrapper) else wrapper
     if hasattr(asked, "predict"):
