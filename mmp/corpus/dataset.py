@@ -163,7 +163,7 @@ def prepare(
     notices += remarks({f"Only the {MAX_LEVELS} commonest levels are told apart in": many})
     encoded = len(numeric) + sum(min(levels[name], MAX_LEVELS) for name in other)
     if not encoded:
-        raise ValueError(" ".join(["no usable column is left beside the target.", *notices]))
+        raise cells.refusal("no usable column is left beside the target.")
     if encoded > MAX_ENCODED:
         raise ValueError(
             f"too wide: {encoded:,} columns once encoded; the limit is {MAX_ENCODED:,}"

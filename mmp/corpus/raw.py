@@ -104,16 +104,16 @@ def read_classes(cells: Cells, target: str) -> tuple[Indices, Indices, tuple[str
     classes, rare = names.filter(counts >= LEAST_CLASS), counts < LEAST_CLASS
     if len(names) < 2:
         found = f"has one class, {listing(names)}" if len(names) else "is empty"
-        raise ValueError(" ".join([f"{subject} {found}; two classes are needed.", *cells.notices]))
+        raise cells.refusal(f"{subject} {found}; two classes are needed.")
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"{subject} has too many classes: {len(classes)}; the limit is {MAX_CLASSES}"
         )
     if len(classes) < 2:
-        raise ValueError(
+        raise cells.refusal(
             f"{subject} has {len(names):,} classes in {column.count():,} rows, but "
             f"{'only one' if len(classes) else 'none'} has {LEAST_CLASS} rows or more; two "
-            f"classes of that size are needed. {' '.join(cells.notices)}".strip()
+            "classes of that size are needed."
         )
     if lookalikes(names) or (numbers is not None and numbers.is_duplicated().any()):
         cells.notices.append(f"{_LOOKALIKES}: {quote(target)}.")

@@ -93,6 +93,10 @@ class Cells:
             for column in self.table.select(pl.nth(places[start : start + step])).collect():
                 yield column.name, unnamed(column)
 
+    def refusal(self, message: str) -> ValueError:
+        """An error that ends with the notices so far, since one of them may be its cause."""
+        return ValueError(" ".join([message, *self.notices]))
+
     def show(self, name: str, column: pl.Series, wrong: pl.Series) -> str:
         """The place and the content of the first ``wrong`` cell, to start a message."""
         row = wrong.arg_true()[0]

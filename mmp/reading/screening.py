@@ -67,14 +67,16 @@ def drop_summary_rows(cells: Cells, columns: Sequence[str], footer: bool = False
     lines = []
     for name, column in cells.columns(columns):
         if column.dtype in (pl.String, pl.Categorical, pl.Enum):
-            ending = takewhile(
-                lambda c: is_summary(c) or _FOOTNOTE.match(c or ""), column.reverse()
-            )
-            last = [*filter(is_summary, ending)]
-            new = last if column.is_in(last).sum() == len({*last}) else []
-            found = summaries(cells, new if footer else column.unique(), name)
+            found = summaries(cells, _footer(column) if footer else column.unique(), name)
             lines += cells.lines.filter(column.is_in(found)).to_list()
     cells.table = cells.table.filter(~pl.col(LINE).is_in(lines))
+
+
+def _footer(column: pl.Series) -> list[str]:
+    """The summaries that end a column, before any footnotes, if each stands there alone."""
+    ending = takewhile(lambda c: is_summary(c) or _FOOTNOTE.match(c or ""), column.reverse())
+    last = [*filter(is_summary, ending)]
+    return last if column.is_in(last).sum() == len({*last}) else []
 
 
 def lookalikes(names: Iterable[str]) -> list[str]:

@@ -108,7 +108,7 @@ def time_readings(text: pl.Series, date_format: str | None) -> list[pl.Series]:
         return []
     # Beside 1:02:10, 59:30 may be minutes and seconds.
     stopwatch = spans.str.replace(r"^\d:\d\d$", "0${0}").str.replace(r"^\d\d:\d\d$", "0:${0}")
-    is_mixed = spans.str.contains(r"^\d+:\d\d:").any()
+    is_mixed = spans.str.contains(r"^\d+:\d\d:").any() and not stopwatch.equals(spans)
     return [_durations(spans), _durations(stopwatch)] if is_mixed else [_durations(spans)]
 
 

@@ -77,9 +77,7 @@ def read(
         elif (column := as_days(column)).dtype.is_numeric() or not column.count():
             table[:, place] = as_floats(column.cast(pl.Float64))
         else:
-            raise ValueError(
-                " ".join([f"{quote(name)} must hold numbers or dates.", *cells.notices])
-            )
+            raise cells.refusal(f"{quote(name)} must hold numbers or dates.")
     return table
 
 

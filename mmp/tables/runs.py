@@ -139,9 +139,9 @@ def _as_scores(cells: Cells, name: str, column: pl.Series) -> pl.Series:
     text = read_names(cells, name)
     numbers = to_number(text, ".")
     if (wrong := numbers.is_null() & ~is_missing(text)).any():
-        raise ValueError(
+        raise cells.refusal(
             f"{cells.show(name, text, wrong)} is not a number, as a score must be; correct it, or "
-            f"check --score, --decimal and --missing. {' '.join(cells.notices)}".strip()
+            "check --score, --decimal and --missing."
         )
     return numbers
 

@@ -26,11 +26,13 @@ def dataset_grid(y: Floats, groups: Labels, models: Labels) -> tuple[Indices, li
     """A row of each dataset, the models, and the grid with no gaps.
 
     An absent cell takes its dataset's mean plus its model's usual departure from such means.
+    A model's absent cells then move together, if that is needed to keep a clear result in order.
     """
     grid = observed_grid(y, groups, models)
     level = np.nanmean(grid, axis=1, keepdims=True)
-    filled = np.where(np.isnan(grid), level + np.nanmean(grid - level, axis=0), grid)
-    gaps, means = np.isnan(grid), filled.mean(axis=0)
+    gaps = np.isnan(grid)
+    filled = np.where(gaps, level + np.nanmean(grid - level, axis=0), grid)
+    means = filled.mean(axis=0)
     filled += gaps * (in_proven_order(means, grid) - means) * len(grid) / gaps.sum(axis=0).clip(1)
     return np.unique(groups, return_index=True)[1], np.unique(models).tolist(), filled
 
