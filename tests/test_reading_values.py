@@ -168,6 +168,13 @@ def test_a_quantity_that_cannot_be_read_is_left_out_with_a_remedy(save, form):
     assert "for dates, give --date-format; for amounts, remove the unit" in notice
 
 
+def test_doubtful_durations_come_with_a_remedy_that_works(save):
+    [notice] = prepare(save(x=X, k=["59:30", "1:02:10"]), "y").notices
+    assert "write all durations in full, as in 0:59:30" in notice
+    mended = prepare(save(k=["0:59:30", "1:02:10", "1:02:10"]), "y")
+    assert np.multiply(values(mended), DAY) == pytest.approx([3570, 3730])
+
+
 def test_a_refusal_for_want_of_classes_names_the_label_taken_as_missing(save):
     with pytest.raises(ValueError, match=r"one class, 'EU'.*'NA' in 18 rows.*--text 'y'"):
         prepare(save(x=X, y=["EU", "NA"]), "y")
@@ -269,8 +276,10 @@ def test_a_category_called_average_is_no_footer(grades):
     assert len(prepare(pl.DataFrame({"grade": grades, "y": cycle([0, 1])}), "y").labels) == ROWS
 
 
-def test_a_table_far_too_wide_is_refused_before_it_is_typed(monkeypatch):
-    monkeypatch.setattr("mmp.corpus.dataset.read_columns", lambda *_: pytest.fail("typed"))
-    frame = pl.DataFrame(np.arange(10_200).reshape(2, -1), orient="row")
-    with pytest.raises(ValueError, match="too wide: 5,100 columns"):
-        prepare(frame, "column_0")
+def test_identifiers_do_not_count_towards_the_limit_of_columns():
+    numbers = pl.DataFrame(np.random.default_rng(0).normal(size=(ROWS, 5000)))
+    codes = {f"code {k}": pl.Series([f"s{k}-{row}" for row in range(ROWS)]) for k in range(60)}
+    frame = numbers.with_columns(**codes, y=pl.Series(cycle([0, 1])))
+    assert prepare(frame, "y").numbers.shape == (ROWS, 5000)
+    with pytest.raises(ValueError, match="too wide: 5,001 columns"):
+        prepare(frame.with_columns(more=pl.col("column_0") ** 2), "y")

@@ -12,7 +12,7 @@ import polars as pl
 
 from mmp.arrays import Floats, Indices
 from mmp.corpus.raw import LEAST_CLASS as LEAST_CLASS
-from mmp.corpus.raw import MAX_ENCODED, as_floats, levels_of, open_raw, read_classes, screen
+from mmp.corpus.raw import as_floats, levels_of, open_raw, read_classes, screen
 from mmp.corpus.sampling import row_keys, shuffled, stratified_sample
 from mmp.reading.cells import Cells, Options, listed
 from mmp.reading.columns import read_columns, read_names
@@ -21,6 +21,7 @@ from mmp.reading.values import as_days
 
 ROW_CAP = 2000
 MAX_LEVELS = 20
+MAX_ENCODED = 5000
 
 
 @dataclass(frozen=True, eq=False)

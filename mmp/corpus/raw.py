@@ -36,7 +36,6 @@ from mmp.reading.values import MISSING_TEXT, as_days, is_missing, to_number, uni
 
 LEAST_CLASS = 10
 MAX_CLASSES = 100
-MAX_ENCODED = 5000
 
 _MANY_VALUES = 20  # a numeric target with more may well be a measurement
 _NEARLY_ALL = 0.9
@@ -57,11 +56,6 @@ def open_raw(
             raise ValueError(f"--{role}: {quote(name)} is the target")
     others = {*names} - {*roles.values(), *ignored}
     index = sorted(filter(is_index, others))
-    # Spare the wait if the first rows settle it, with room for identifiers that are left out.
-    first = next(cells.batches(), ()) if len(others) > MAX_ENCODED else ()
-    varying = sum(c.name in others and len({*map(str, c.to_list())}) > 1 for c in first)
-    if varying > MAX_ENCODED + 50:
-        raise ValueError(f"{label}: too wide: {len(names):,} columns; the limit is {MAX_ENCODED:,}")
     if not isinstance(data, str | PathLike):
         cells.labels = _categories(cells, data)
     ending = zip(*cells.table.tail(5).collect().rows(), strict=True)

@@ -160,8 +160,10 @@ def _as_times(cells: Cells, name: str, column: pl.Series) -> pl.Series:
         )
     if not doubtful.any():
         return best
+    advice = "give --date-format, as in '%d/%m/%Y', or --missing for a cell that is no date"
+    if best.dtype == pl.Duration:
+        advice = "write all durations in full, as in 0:59:30, or give --missing for any other cell"
     cells.notices.append(
-        f"{cells.show(name, column, doubtful)} {doubt}, so the column is read as text; give "
-        "--date-format, as in '%d/%m/%Y', or --missing for a cell that is no date."
+        f"{cells.show(name, column, doubtful)} {doubt}, so the column is read as text; {advice}."
     )
     return column
