@@ -93,6 +93,24 @@ def test_a_wrapper_that_cannot_pass_models_to_predict_warns_and_goes_without(wra
     assert predict_on(fitted, table) == pytest.approx(without.predict(table.features))
 
 
+@pytest.mark.parametrize("scoring", ["r2", make_scorer(r2_score)])
+@pytest.mark.parametrize(
+    "wrap",
+    [lambda inner: VotingRegressor([("only", inner)]), lambda inner: GridSearchCV(inner, {}, cv=2)],
+    ids=["vote", "search"],
+)
+def test_a_search_that_goes_without_models_still_scores_its_candidates(wrap, scoring):
+    table, inner = NO_MODEL_FEATURES, GroupKFold(2)
+    by_hand = []
+    for rows in inner.split(table.scores, groups=table.datasets):
+        train, test = map(table.take, rows)
+        without = EquationRegressor(3).fit(train.features, train.scores, train.datasets)
+        by_hand.append(r2_score(test.scores, without.predict(test.features)))
+    search = GridSearchCV(wrap(EquationRegressor(3)), {}, cv=inner, scoring=scoring)
+    with pytest.warns(UserWarning, match="does not route models"):
+        assert fit_on(search, table).best_score_ == pytest.approx(np.mean(by_hand))
+
+
 def test_a_stack_is_told_that_it_goes_without_models():
     with pytest.warns(UserWarning, match="StackingRegressor does not route groups and models"):
         stack = fit_on(StackingRegressor([("only", EquationRegressor(3))], cv=2), NO_MODEL_FEATURES)

@@ -41,7 +41,7 @@ def read_scenario(
 
     if setting("maximize") not in ("true", "false"):
         raise ValueError(f"{path}: maximize must be true or false for {measure!r}")
-    # A scenario has no summary rows, whatever its instances are called.
+    # A scenario writes decimal points and has no summary rows, whatever its instances are called.
     options = replace(options, decimal=".", text=[*options.text, "instance_id", "algorithm"])
     files = [open_cells(folder / "algorithm_runs.arff", options)]
     asked = {"dataset": "instance_id", "model": "algorithm", "score": measure}

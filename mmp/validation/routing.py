@@ -22,7 +22,7 @@ from mmp.tables import Table
 
 _LABELS = frozenset({"groups", "models"})
 # A scorer's name, or what `make_scorer` returns. A user's function calls `predict` as it likes.
-_OWN_SCORING = (str, type(get_scorer("r2")))
+_SKLEARN_SCORING = (str, type(get_scorer("r2")))
 
 
 class LabelledRegressorMixin(RegressorMixin):
@@ -122,14 +122,15 @@ def _request_labels_inside(wrapper: Any) -> set[str]:
                     wanted[method].add(name)
     if not any(wanted.values()):
         return set()
-    if wanted["predict"] and _is_search(wrapper) and isinstance(wrapper.scoring, _OWN_SCORING):
-        wrapper.scoring = _LabelledScorer(wrapper.scoring)
     asked = wrapper.estimator if _is_search(wrapper) else wrapper
     if hasattr(asked, "predict"):
         reached = _named_labels(asked.predict) | _routed_labels(asked, "predict")
         withheld = wanted["predict"] - reached
     else:  # An unfitted stack, whose final estimator would be handed the labels and refuse them.
         withheld = wanted["fit"]
+    passed = wanted["predict"] - withheld
+    if passed and _is_search(wrapper) and isinstance(wrapper.scoring, _SKLEARN_SCORING):
+        wrapper.scoring = _LabelledScorer(wrapper.scoring)
     if lost := (wanted["fit"] - _routed_labels(wrapper, "fit")) | withheld:
         warn(
             f"{type(wrapper).__name__} does not route {' and '.join(sorted(lost))} to the "
